@@ -1,0 +1,4 @@
+export * from './api.js';
+export * from './errors.js';
+export * from './runs.js';
+export type * from './script-context.js';

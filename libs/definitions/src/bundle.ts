@@ -1,0 +1,141 @@
+import type { Place, ThreadClass } from '#contracts';
+
+/** A project, validated, with every default filled in. Maps keep the written order. */
+export interface Bundle {
+  tables: Map<string, TableDefinition>;
+  queues: Map<string, QueueDefinition>;
+  chains: Map<string, ChainDefinition>;
+  /** Bundled code, by the script's path. */
+  scripts: Map<string, string>;
+}
+
+export interface TableDefinition {
+  name: string;
+  place: Place;
+  /** Empty where the table has no key. */
+  key: string[];
+  fields: Map<string, FieldDefinition>;
+}
+
+export type ValueType = 'text' | 'integer' | 'decimal' | 'boolean' | 'date' | 'timestamp' | 'duration' | 'json';
+
+interface FieldBase {
+  name: string;
+  place: Place;
+  required: boolean;
+}
+
+/** How values are spelt in a source. */
+export interface Spelling {
+  /** A Unicode date pattern for dates and timestamps; `1,234.5` or `1.234,5` for numbers. */
+  format: string | undefined;
+  /** The zone of timestamps that name none. */
+  timezone: string;
+}
+
+export interface ValueField extends FieldBase, Spelling {
+  type: ValueType;
+  ignoreCase: boolean;
+  /** For text only: the values allowed. */
+  choices: string[] | undefined;
+}
+
+export interface ReferenceField extends FieldBase {
+  type: 'reference';
+  references: string;
+  onDelete: 'restrict' | 'clear' | 'cascade';
+}
+
+export type FieldDefinition = ValueField | ReferenceField;
+
+export interface QueueDefinition {
+  name: string;
+  thread: ThreadClass;
+  /** On each worker. */
+  concurrency: number;
+  restart: 'checkpoint' | 'beginning';
+  maxRestarts: number;
+}
+
+export type Schedule = { missed: 'once' | 'skip' } & ({ cron: string; timezone: string } | { everyMs: number });
+
+export interface ChainDefinition {
+  name: string;
+  schedule: Schedule | undefined;
+  overlap: 'skip' | 'queue' | 'replace';
+  /** Infinity where unlimited. */
+  concurrency: number;
+  /** Depth first, in written order; an import with several parents follows the last of them. */
+  imports: Map<string, ImportDefinition>;
+}
+
+export interface ImportDefinition {
+  name: string;
+  after: string[];
+  source: FileSource;
+  table: string;
+  /** One for each field of the table, in the table's order, whether or not `map` names it. */
+  mappings: Mapping[];
+  queue: string;
+  preImport: ScriptDefinition | undefined;
+  postImport: ScriptDefinition | undefined;
+  onFailure: 'stop' | 'continue';
+  onAbandon: 'stall' | 'rerun-import';
+  onDuplicate: 'reject' | 'last';
+  retries: number;
+  stallAfterMs: number;
+  maxRejected: { percent: number } | { count: number };
+  /** The most rows in one batch. */
+  batchSize: number;
+}
+
+export interface FileSource {
+  /** Relative to the data folder. */
+  file: string;
+  format: 'csv';
+  /** One ASCII character; undefined to find it from the header. */
+  delimiter: string | undefined;
+  /** A label that TextDecoder accepts. */
+  encoding: string;
+}
+
+export interface ScriptDefinition {
+  /** A key of the bundle's `scripts`. */
+  script: string;
+  queue: string;
+  timeoutMs: number;
+  memoryBytes: number;
+}
+
+interface MappingBase {
+  /** Whether `map` names the field, so that a source without its columns fails the import. */
+  named: boolean;
+  blank: 'clear' | 'keep';
+}
+
+export interface ValueMapping extends MappingBase, Spelling {
+  kind: 'value';
+  field: ValueField;
+  column: string;
+}
+
+export interface ReferenceMapping extends MappingBase {
+  kind: 'reference';
+  field: ReferenceField;
+  /** Empty where the target has no single key to be found by and `map` gives no `by`. */
+  by: LookupPart[];
+  /** Whether the parts are exactly the target's key, so that at most one record matches. */
+  byKey: boolean;
+  onMissing: 'reject' | 'blank';
+}
+
+/** One value that a reference's target is found by. */
+export interface LookupPart {
+  /** The references to follow from the target table to reach `field`; empty for a field of the target itself. */
+  through: ReferenceField[];
+  field: ValueField;
+  /** The first of these that the source has is used: the column that `map` names, or else `<field>` and `<field>_id`. */
+  columns: string[];
+}
+
+export type Mapping = ValueMapping | ReferenceMapping;
