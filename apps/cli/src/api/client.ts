@@ -1,0 +1,137 @@
+import type {
+  ApplyResult,
+  ChainStatus,
+  LogEntry,
+  NodeView,
+  Page,
+  ProjectSource,
+  RejectedRow,
+  RejectGroup,
+  ResumeRequest,
+  RunState,
+  RunSummary,
+  RunView,
+  SqlResult,
+  StartRequest,
+  StatusView,
+} from '#contracts';
+import { sendRequest, type Address, type ApiRequest } from './send-request.js';
+
+const MAX_PAGE = 1000;
+const READ_TIMEOUT_MS = 60_000;
+const POLL_TIMEOUT_MS = 10_000;
+
+const runPath = (id: string) => `/runs/${encodeURIComponent(id)}`;
+const chainPath = (name: string) => `/chains/${encodeURIComponent(name)}`;
+
+/** The orchestrator's API, a method to a route. */
+export class ApiClient {
+  constructor(
+    public address: Address,
+    private readonly signal?: AbortSignal,
+  ) {}
+
+  apply(source: ProjectSource): Promise<ApplyResult> {
+    return this.json({ method: 'PUT', path: '/definitions', body: source });
+  }
+
+  status(): Promise<StatusView> {
+    return this.get('/status');
+  }
+
+  nodes(): Promise<NodeView[]> {
+    return this.get('/nodes');
+  }
+
+  sql(query: string): Promise<SqlResult> {
+    return this.post('/sql', { query });
+  }
+
+  start(chain: string, request: StartRequest): Promise<RunView> {
+    return this.post(`${chainPath(chain)}/runs`, request);
+  }
+
+  pause(chain: string): Promise<ChainStatus> {
+    return this.post(`${chainPath(chain)}/pause`);
+  }
+
+  unpause(chain: string): Promise<ChainStatus> {
+    return this.post(`${chainPath(chain)}/unpause`);
+  }
+
+  runs(filter: { chain?: string | undefined; state?: RunState | undefined }, limit: number): Promise<RunSummary[]> {
+    return collect(this.pages('/runs', filter, limit));
+  }
+
+  run(id: string): Promise<RunView> {
+    return this.get(runPath(id));
+  }
+
+  /** Answers once the run is neither running nor queued, or after `wait` milliseconds. */
+  waitForRun(id: string, wait: number): Promise<RunView> {
+    return this.json({ method: 'GET', path: runPath(id), query: { wait }, timeoutMs: wait + POLL_TIMEOUT_MS });
+  }
+
+  resume(id: string, request: ResumeRequest): Promise<RunView> {
+    return this.post(`${runPath(id)}/resume`, request);
+  }
+
+  cancel(id: string): Promise<RunView> {
+    return this.post(`${runPath(id)}/cancel`);
+  }
+
+  logs(id: string, only: string | undefined): AsyncGenerator<LogEntry[]> {
+    return this.pages(`${runPath(id)}/logs`, { import: only }, Infinity);
+  }
+
+  rejectGroups(id: string, only: string | undefined): Promise<RejectGroup[]> {
+    return this.get(`${runPath(id)}/rejects`, { import: only });
+  }
+
+  rejectedRows(id: string, only: string | undefined, limit: number): Promise<RejectedRow[]> {
+    return collect(this.pages(`${runPath(id)}/rejects/rows`, { import: only }, limit));
+  }
+
+  rejectsCsv(id: string, only: string | undefined): AsyncGenerator<Buffer> {
+    return this.send({ method: 'GET', path: `${runPath(id)}/rejects/csv`, query: { import: only } });
+  }
+
+  private async *pages<Item>(path: string, query: ApiRequest['query'], limit: number): AsyncGenerator<Item[]> {
+    let cursor: string | undefined;
+    for (let left = limit; left > 0;) {
+      const page: Page<Item> = await this.get(path, { ...query, limit: Math.min(left, MAX_PAGE), cursor });
+      yield page.items;
+      if (page.next === null) return;
+      cursor = page.next;
+      left -= page.items.length;
+    }
+  }
+
+  private get<Reply>(path: string, query: ApiRequest['query'] = {}): Promise<Reply> {
+    return this.json({ method: 'GET', path, query, timeoutMs: READ_TIMEOUT_MS });
+  }
+
+  private post<Reply>(path: string, body: object = {}): Promise<Reply> {
+    return this.json({ method: 'POST', path, body });
+  }
+
+  private async json<Reply>(request: ApiRequest): Promise<Reply> {
+    const chunks: Buffer[] = [];
+    for await (const chunk of this.send(request)) chunks.push(chunk);
+    try {
+      return JSON.parse(Buffer.concat(chunks).toString()) as Reply;
+    } catch {
+      throw new Error(`${this.address.url} did not answer with JSON, as Catena's API does. Check CATENA_URL.`);
+    }
+  }
+
+  private send(request: ApiRequest): AsyncGenerator<Buffer> {
+    return sendRequest(this.address, { ...request, signal: this.signal });
+  }
+}
+
+export async function collect<Item>(pages: AsyncIterable<Item[]>): Promise<Item[]> {
+  const items: Item[] = [];
+  for await (const page of pages) items.push(...page);
+  return items;
+}

@@ -1,0 +1,14 @@
+import { stateDirOf, writeAddress } from '#local-stack';
+import { runOrchestrator } from '../../../orchestrator/src/index.js';
+import type { Invocation } from '../invocation.js';
+
+export default function orchestrator(cli: Invocation): Promise<void> {
+  return runOrchestrator({
+    async onGeneratedToken(address) {
+      const stateDir = stateDirOf(cli.projectDir);
+      const withdraw = await writeAddress(stateDir, address);
+      process.once('exit', () => void withdraw());
+      cli.say(`CATENA_TOKEN is not set. A token was generated and kept in ${stateDir}, where other commands find it.`);
+    },
+  });
+}

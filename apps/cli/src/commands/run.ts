@@ -1,0 +1,66 @@
+import { CatenaError, type RunView } from '#contracts';
+import type { Bundle } from '#definitions';
+import { stateFolder } from '../cluster/connect.js';
+import { rememberDataFolder } from '../cluster/data-folder.js';
+import { findWorkingCluster, withWorkingCluster } from '../cluster/working-cluster.js';
+import type { WorkConnection, WorkOptions } from '../cluster/working-cluster.js';
+import { followRun, leaveRun } from '../follow/follow-run.js';
+import { isBusy, waitForRun } from '../follow/wait-for-run.js';
+import type { Invocation } from '../invocation.js';
+import { applyFirst, projectToApply } from '../project/load-project.js';
+
+interface Options extends WorkOptions {
+  only?: string;
+}
+
+export default async function run(cli: Invocation, chain: string, options: Options): Promise<number> {
+  const { only, data } = options;
+  const found = await findWorkingCluster(cli, options);
+  const project = await projectToApply(cli, found);
+  if (project) checkNames(project.bundle, chain, only);
+
+  return withWorkingCluster(cli, found, data, async (connection) => {
+    const started = await afterLeftoverRuns(cli, connection, async () => {
+      if (project) await applyFirst(cli, connection.api, project);
+      return connection.api.start(chain, { only });
+    });
+    if (data !== undefined) rememberDataFolder(await stateFolder(cli), started.id, data);
+    return options.detach ? leaveRun(cli, started) : followRun(cli, connection, started);
+  });
+}
+
+/** Spares the start of a stack for a slip of the keyboard. */
+function checkNames(bundle: Bundle, chain: string, only: string | undefined): void {
+  const names = (map: Map<string, unknown>) => [...map.keys()].join(', ') || 'none';
+  const imports = bundle.chains.get(chain)?.imports;
+  if (!imports) {
+    throw new CatenaError('not_found', `The project has no chain "${chain}". Its chains: ${names(bundle.chains)}.`);
+  }
+  if (only !== undefined && !imports.has(only)) {
+    throw new CatenaError('not_found', `The chain ${chain} has no import "${only}". Its imports: ${names(imports)}.`);
+  }
+}
+
+/** On a command-long stack, a run in the way was left by an earlier command, and nobody else will see it to its end. */
+async function afterLeftoverRuns(
+  cli: Invocation,
+  connection: WorkConnection,
+  start: () => Promise<RunView>,
+): Promise<RunView> {
+  try {
+    return await start();
+  } catch (error) {
+    if (connection.lasting || !(error instanceof CatenaError) || error.code !== 'conflict') throw error;
+  }
+  const { api, signal } = connection;
+  const unfinished = (await api.runs({}, 100)).filter(({ state }) => ['queued', 'running', 'stalled'].includes(state));
+  for (const { id } of unfinished.reverse()) {
+    const leftover = await api.run(id);
+    if (!isBusy(leftover)) continue;
+    cli.say(`An earlier command left run ${id} unfinished. Waiting for it before starting a new one.`);
+    const { state } = await waitForRun(cli, connection, leftover);
+    signal.throwIfAborted();
+    cli.say(`Run ${id} has ended as ${state}.`);
+  }
+  return start();
+}

@@ -1,0 +1,5 @@
+import { runWorker } from '../../../worker/src/index.js';
+
+export default function worker(): Promise<void> {
+  return runWorker();
+}

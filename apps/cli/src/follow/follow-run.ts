@@ -1,0 +1,36 @@
+import type { RunView } from '#contracts';
+import type { WorkConnection } from '../cluster/working-cluster.js';
+import { ExitStatus, exitStatusOfError, exitStatusOfRun } from '../exit-status.js';
+import type { Invocation } from '../invocation.js';
+import { mendingAdvice } from '../render/mending-advice.js';
+import { runReport } from '../render/run-report.js';
+import { plain } from '../render/style.js';
+import { harmless } from '../render/text.js';
+import { isBusy, waitForRun } from './wait-for-run.js';
+
+/** Waits for a run that was just started or resumed, reports it, and gives the exit status. */
+export async function followRun(cli: Invocation, connection: WorkConnection, started: RunView): Promise<number> {
+  const run = await waitForRun(cli, connection, started);
+  cli.result(run, () => runReport(run, cli));
+
+  if (connection.signal.aborted && isBusy(run)) {
+    cli.say(
+      connection.lasting
+        ? `\nStopped watching; run ${run.id} goes on. To stop it: ${cli.command('cancel', run.id)}`
+        : `\nStopping the local stack; run ${run.id} is unfinished. To go on: ${cli.command('resume', run.id)}`,
+    );
+    return exitStatusOfError(connection.signal.reason);
+  }
+  if (cli.json) {
+    const page = { style: plain, width: Infinity, command: (...words: string[]) => cli.command(...words) };
+    mendingAdvice(run, page).forEach((line) => cli.say(line));
+  }
+  return exitStatusOfRun(run);
+}
+
+export function leaveRun(cli: Invocation, run: RunView): number {
+  cli.result(run, () => [
+    `${harmless(run.chain)}, run ${run.id}: ${run.state}. To look: ${cli.command('show', run.id)}`,
+  ]);
+  return ExitStatus.succeeded;
+}

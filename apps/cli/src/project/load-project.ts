@@ -1,0 +1,39 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import type { ProjectSource } from '#contracts';
+import type { Bundle } from '#definitions';
+import type { ApiClient } from '../api/client.js';
+import type { FoundCluster } from '../cluster/find-cluster.js';
+import type { Invocation } from '../invocation.js';
+import { appliedLines } from '../render/applied.js';
+
+export interface Project {
+  source: ProjectSource;
+  bundle: Bundle;
+}
+
+export async function loadProject(cli: Invocation): Promise<Project> {
+  const { readProject, compileProject } = await import('#definitions');
+  const source = await readProject(cli.projectDir);
+  return { source, bundle: compileProject(source) };
+}
+
+export function isProject(cli: Invocation): boolean {
+  return existsSync(join(cli.projectDir, 'catena.yaml'));
+}
+
+/**
+ * The project that must be applied before work starts. A remote cluster runs what was published to it.
+ * So does an orchestrator that was started in a folder with no project.
+ */
+export async function projectToApply(cli: Invocation, found: FoundCluster | undefined): Promise<Project | undefined> {
+  return !found || (found.origin === 'project' && isProject(cli)) ? loadProject(cli) : undefined;
+}
+
+/** Applies as a step towards something else, so speaks only of a change. */
+export async function applyFirst(cli: Invocation, api: ApiClient, { source }: Project): Promise<void> {
+  const result = await api.apply(source);
+  // A first version only creates what the definitions spell out.
+  const schemaChanges = result.version === 1 ? [] : result.schemaChanges;
+  if (result.changed) cli.say(appliedLines({ ...result, schemaChanges }).join('\n'));
+}

@@ -1,0 +1,27 @@
+import type { RunView } from '#contracts';
+import type { Page } from '../invocation.js';
+import { columns, indent } from './layout.js';
+import { isBroken } from './states.js';
+
+export function startWorkerAdvice({ style }: Page): string {
+  return `Start a worker, with the cluster's DATABASE_URL and REDIS_URL: ${style('bold', 'catena worker')}`;
+}
+
+/** The command that mends a failed or stalled run, and its alternatives. Each ends its line, to be copied whole. */
+export function mendingAdvice(run: RunView, page: Page): string[] {
+  if (!isBroken(run)) return [];
+  const broken = run.imports.filter(isBroken);
+  const needingResume = broken.filter(({ reason }) => reason !== 'no_worker');
+  const worker = needingResume.length < broken.length ? [startWorkerAdvice(page)] : [];
+  if (worker.length > 0 && needingResume.length === 0) return [...worker, 'The run then goes on by itself.'];
+
+  const resume = (...flags: string[]) => page.command('resume', run.id, ...flags);
+  const afterImport = needingResume.some(({ phase }) => phase === 'post-import');
+  const alternatives = [
+    ['with mended definitions or scripts:', resume('--latest')],
+    ['reading the source again:', resume('--from', 'import')],
+    [afterImport ? 'passing over the script:' : 'passing over the import:', resume('--skip')],
+    ...(run.state === 'stalled' ? [['or give the run up:', page.command('cancel', run.id)]] : []),
+  ];
+  return [...worker, `To go on from there: ${page.style('bold', resume())}`, ...indent(columns(alternatives))];
+}

@@ -1,0 +1,47 @@
+import type { ImportView, RunView } from '#contracts';
+import type { Page } from '../invocation.js';
+import { indent, paragraphs } from './layout.js';
+import { mendingAdvice } from './mending-advice.js';
+import { plural } from './quantities.js';
+import { runTree } from './run-tree.js';
+import { isBroken, stateMark } from './states.js';
+import { harmless, harmlessLines } from './text.js';
+
+/** A run as `run`, `resume` and `show` leave it on the screen: what needs doing comes last, nearest the prompt. */
+export function runReport(run: RunView, page: Page): string[] {
+  return paragraphs(
+    runTree(run, page),
+    run.message === null ? [] : harmlessLines(run.message),
+    run.imports.flatMap((view) => remarks(view, page)),
+    rejectedRows(run, page),
+    ...run.imports.filter(isBroken).map((view) => trouble(view, page)),
+    mendingAdvice(run, page),
+  );
+}
+
+function remarks(view: ImportView, { style }: Page): string[] {
+  const deaths = view.attempts.filter(({ outcome }) => outcome === 'restarted');
+  return [
+    ...(view.message === null || isBroken(view) ? [] : [view.message]),
+    ...deaths.map(({ phase, node }) => `its ${phase} was restarted after the loss of ${node}.`),
+    ...view.notes,
+  ].map((remark) => `${style('dim', `${harmless(view.name)}:`)} ${harmless(remark)}`);
+}
+
+function rejectedRows(run: RunView, page: Page): string[] {
+  const rejected = run.imports.reduce((sum, { rows }) => sum + rows.rejected, 0);
+  if (rejected === 0) return [];
+  const summary = page.style('yellow', `${plural(rejected, 'row')} rejected.`);
+  return [`${summary} See why: ${page.style('bold', page.command('rejects', run.id))}`];
+}
+
+function trouble(view: ImportView, { style }: Page): string[] {
+  const { name, state, phase, reason, message, checkpoint } = view;
+  const title = `${harmless(name)} ${state}${phase ? ` in ${phase}` : ''}${reason ? ` (${reason})` : ''}`;
+  const hasCheckpoint = checkpoint !== null && checkpoint !== undefined;
+  return [
+    `${stateMark(style, state)} ${style('bold', title)}`,
+    ...indent(message === null ? [] : harmlessLines(message)),
+    ...indent(hasCheckpoint ? [`Its last checkpoint: ${harmless(JSON.stringify(checkpoint))}`] : []),
+  ];
+}

@@ -1,0 +1,30 @@
+import type { ImportState, RunState } from '#contracts';
+import type { Style, Tone } from './style.js';
+
+type State = ImportState | RunState;
+
+const looks: Record<State, [mark: string, tone: Tone]> = {
+  pending: ['○', 'dim'],
+  queued: ['○', 'dim'],
+  running: ['>', 'cyan'],
+  waiting: ['~', 'cyan'],
+  succeeded: ['✓', 'green'],
+  skipped: ['–', 'dim'],
+  superseded: ['–', 'dim'],
+  cancelled: ['–', 'yellow'],
+  stalled: ['!', 'yellow'],
+  failed: ['✗', 'red'],
+};
+
+export function stateMark(style: Style, state: State): string {
+  const [mark, tone] = looks[state];
+  return style(tone, mark);
+}
+
+export function stateWord(style: Style, state: State): string {
+  return style(looks[state][1], state);
+}
+
+export function isBroken({ state }: { state: State }): boolean {
+  return state === 'failed' || state === 'stalled';
+}

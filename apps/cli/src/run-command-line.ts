@@ -1,0 +1,43 @@
+import { CommanderError } from 'commander';
+import { CatenaError, messageOf, type ErrorReply } from '#contracts';
+import { ExitStatus, exitStatusOfError } from './exit-status.js';
+import { Interrupted } from './interruption.js';
+import { Invocation, type GlobalOptions, type Host } from './invocation.js';
+import { defineProgram } from './program.js';
+import { harmlessText } from './render/text.js';
+
+/** Runs one command and gives its exit status. */
+export async function runCommandLine(args: string[], host: Host): Promise<number> {
+  let status: number = ExitStatus.succeeded;
+  const program = defineProgram(host, async (command) => {
+    status = (await command(new Invocation(host, program.opts<GlobalOptions>()))) ?? ExitStatus.succeeded;
+  });
+  try {
+    await program.parseAsync(args, { from: 'user' });
+    return status;
+  } catch (error) {
+    // Parsing may have failed before it reached the flag.
+    const cli = new Invocation(host, { json: args.includes('--json') });
+    return error instanceof CommanderError ? reportUsage(cli, error) : report(cli, error);
+  }
+}
+
+/** Commander has already written its message or help. */
+function reportUsage(cli: Invocation, error: CommanderError): number {
+  if (error.exitCode === 0) return ExitStatus.succeeded;
+  const message = error.code === 'commander.help' ? 'Name a command.' : error.message.replace(/^error: /, '');
+  if (cli.json) cli.printJson(replyOf(new CatenaError('invalid_request', message)));
+  return ExitStatus.usage;
+}
+
+function report(cli: Invocation, error: unknown): number {
+  if (cli.json) cli.printJson(replyOf(error));
+  cli.say(error instanceof Interrupted ? error.message : `error: ${harmlessText(messageOf(error))}`);
+  return exitStatusOfError(error);
+}
+
+function replyOf(error: unknown): ErrorReply {
+  if (!(error instanceof CatenaError)) return { error: { code: 'internal', message: messageOf(error) } };
+  const { code, message, problems } = error;
+  return { error: { code, message, ...(problems.length > 0 && { problems }) } };
+}
