@@ -1,0 +1,2 @@
+/** Tells the user, in one line, what is going on. */
+export type Say = (line: string) => void;
