@@ -37,6 +37,8 @@ export async function startPostgres(stateDir: string, preferred: Program, say: S
       return runInHome(home, 'PostgreSQL', [postgres, '-D', `${home.dirForServer}/data`, ...settings]);
     },
     isReady: async () => /^ready\s*$/m.test((await readIfPresent(statusFile)) ?? ''),
+    // The backends of a killed server take a moment to notice, and PostgreSQL will not start beside them.
+    passingFault: /pre-existing shared memory block/,
     urlOf: (port) => `postgres://${ROLE}:${password}@${LOOPBACK}:${port}/postgres`,
   });
 }

@@ -1,3 +1,4 @@
+import { setTimeout as delay } from 'node:timers/promises';
 import { freePort, isPortFree } from '../ports.js';
 import type { GuardedProcess } from '../processes/guarded-process.js';
 import { endLeftover, recordProcess } from '../processes/leftovers.js';
@@ -11,6 +12,8 @@ export interface ServerKind {
   launch(port: number): Promise<GuardedProcess>;
   isReady(server: GuardedProcess): boolean | Promise<boolean>;
   urlOf(port: number): string;
+  /** Matches the log of a failed start that is worth trying again in a moment. */
+  passingFault?: RegExp;
 }
 
 export interface RunningServer {
@@ -22,6 +25,7 @@ export interface RunningServer {
 // Long, for crash recovery and for the last checkpoint after a bulk load.
 const START_LIMIT_MS = 600_000;
 const STOP_PATIENCE_MS = 30_000;
+const RETRY_PAUSE_MS = 250;
 
 export async function startServer(kind: ServerKind): Promise<RunningServer> {
   await endLeftover(kind.pidFile, kind.signals);
@@ -48,7 +52,7 @@ async function startOnFreePort(kind: ServerKind): Promise<{ port: number; server
   }
 }
 
-async function startOn(port: number, kind: ServerKind): Promise<GuardedProcess> {
+async function startOn(port: number, kind: ServerKind, retries = 40): Promise<GuardedProcess> {
   const server = await kind.launch(port);
   try {
     recordProcess(kind.pidFile, server.pid);
@@ -56,6 +60,8 @@ async function startOn(port: number, kind: ServerKind): Promise<GuardedProcess> 
     return server;
   } catch (error) {
     await server.stop(kind.signals, STOP_PATIENCE_MS);
-    throw error;
+    if (retries === 0 || !kind.passingFault?.test(server.logTail())) throw error;
+    await delay(RETRY_PAUSE_MS);
+    return startOn(port, kind, retries - 1);
   }
 }
