@@ -1,0 +1,26 @@
+import type { ProjectSource } from '#contracts';
+import type { Bundle } from './bundle.js';
+import { parseFiles } from './parse-files.js';
+import { Problems } from './problems.js';
+import { checkProjectSize } from './project-size.js';
+import { readDefinitions } from './read-definitions.js';
+
+/** Validates a project and fills in its defaults, or throws with every problem found. It reads no file and no clock. */
+export function compileProject(source: ProjectSource): Bundle {
+  const problems = new Problems();
+  checkProjectSize(source, problems);
+  const definitions = readDefinitions(parseFiles(source.files, problems), problems);
+
+  const scripts = new Map<string, string>();
+  for (const [script, place] of definitions.scripts) {
+    const code = Object.hasOwn(source.scripts, script) ? source.scripts[script] : undefined;
+    if (code !== undefined) scripts.set(script, code);
+    else
+      problems.add(
+        place,
+        `The script "${script}" was not sent with the project. Use "catena apply", which bundles it.`,
+      );
+  }
+  problems.throwIfAny();
+  return { ...definitions, scripts };
+}

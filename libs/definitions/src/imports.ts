@@ -1,0 +1,86 @@
+import type { ImportDefinition, Mapping } from './bundle.js';
+import type { Entry } from './entry.js';
+import { formatCount, limits } from './limits.js';
+import { blank, readMappings } from './mappings.js';
+import { checkName, unknown } from './names.js';
+import { checkQueue } from './queues.js';
+import type { Scope } from './scope.js';
+import { readPostImport, readPreImport } from './scripts.js';
+import { nested, readSettings, requireOneOf, type Settings } from './settings.js';
+import { readSource } from './source.js';
+import { count, DAY_MS, duration, oneOf, parseCount, parsed, text, within } from './values.js';
+
+const importSettings = {
+  source: nested,
+  table: text,
+  after: nested,
+  map: nested,
+  queue: text,
+  preImport: nested,
+  postImport: nested,
+  onFailure: oneOf('stop', 'continue'),
+  onAbandon: oneOf('stall', 'rerun-import'),
+  onDuplicate: oneOf('reject', 'last'),
+  blank,
+  retries: count(0, 100),
+  stallAfter: duration(1, 365 * DAY_MS),
+  maxRejected: parsed('a count of rows such as 100, or a share from 0% to 100%', parseMaxRejected),
+  batchSize: count(1, 100_000),
+} as const;
+
+/** `after` comes from the chain, which knows the other imports. Undefined where the source or table is refused. */
+export function readImport(entry: Entry, after: string[], scope: Scope): ImportDefinition | undefined {
+  const { name } = entry;
+  checkName(entry, 'import');
+  const written = readSettings(entry, 'import', importSettings);
+  requireOneOf(entry, ['source'], `The import "${name}" needs a "source", such as { file: ${name}.csv }.`);
+  requireOneOf(entry, ['table'], `The import "${name}" needs a "table" to load into.`);
+  checkQueue(entry, written.queue, scope.queues);
+
+  const { table, queue = 'imports' } = written;
+  const source = written.source && readSource(written.source);
+  const mappings = mapOntoTable(entry, written, scope);
+  const preImport = written.preImport && readPreImport(written.preImport, queue, scope);
+  const postImport = written.postImport && readPostImport(written.postImport, scope);
+  if (!source || table === undefined || !mappings) return undefined;
+  return {
+    name,
+    after,
+    source,
+    table,
+    mappings,
+    queue,
+    preImport,
+    postImport,
+    onFailure: written.onFailure ?? 'stop',
+    onAbandon: written.onAbandon ?? 'stall',
+    onDuplicate: written.onDuplicate ?? 'reject',
+    retries: written.retries ?? 3,
+    stallAfterMs: written.stallAfter ?? 900_000,
+    maxRejected: written.maxRejected ?? { percent: 50 },
+    batchSize: written.batchSize ?? 20_000,
+  };
+}
+
+function mapOntoTable(entry: Entry, written: Settings<typeof importSettings>, scope: Scope): Mapping[] | undefined {
+  const { tables } = scope;
+  if (written.table === undefined || tables.broken.has(written.table)) return undefined;
+  const table = tables.definitions.get(written.table);
+  if (!table) return entry.at('table').refuse(unknown('table', written.table, tables.definitions.keys()));
+
+  scope.mappingCount += table.fields.size;
+  if (scope.mappingCount > limits.mappings) {
+    scope.problems.stop(
+      entry.place,
+      `The project's imports fill more than ${formatCount(limits.mappings)} fields in all, which is the limit.`,
+    );
+  }
+  return readMappings(written.map, { table, blank: written.blank ?? 'clear', tables });
+}
+
+function parseMaxRejected(written: string): ImportDefinition['maxRejected'] | undefined {
+  const count = parseCount(written);
+  if (count !== undefined) return { count };
+  const percent = within(Number(/^(\d+(?:\.\d+)?) ?%$/.exec(written)?.[1]), 0, 100);
+  return percent === undefined ? undefined : { percent };
+}

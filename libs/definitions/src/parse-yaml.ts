@@ -1,0 +1,119 @@
+import {
+  isAlias,
+  isMap,
+  isScalar,
+  LineCounter,
+  parseDocument,
+  type ParsedNode,
+  type YAMLError,
+  type YAMLMap,
+} from 'yaml';
+import type { Place } from '#contracts';
+import { Entry, type Written } from './entry.js';
+import { formatCount, limits } from './limits.js';
+import type { Problems } from './problems.js';
+
+/** Undefined where the file cannot be read as YAML. */
+export function parseYaml(file: string, text: string, problems: Problems): Entry | undefined {
+  const lineCounter = new LineCounter();
+  const placeAt = (offset: number): Place => ({ file, line: lineCounter.linePos(offset).line });
+  const document = parseDocument(text, { lineCounter, schema: 'failsafe', uniqueKeys: false, prettyErrors: false });
+
+  // Errors after the first are mostly its echoes.
+  const error = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
+  if (error) {
+    const place = placeAt(Math.min(error.pos[0], text.trimEnd().length));
+    return problems.add(place, explain(error, text.split('\n')[place.line - 1] ?? ''));
+  }
+
+  const value = new EntryBuilder(placeAt, problems).valueOf(file, document.contents, 0);
+  const top = { file, line: 1 };
+  if (value === null) return problems.add(top, 'The file is empty. Define "tables" and "chains" in it.');
+  return new Entry(file, value, top, problems);
+}
+
+function explain({ code, message }: YAMLError, line: string): string {
+  if (/[{[].*\$\{env:/.test(line.replaceAll(/"[^"]*"|'[^']*'/g, '')) || /^\s*[\w-]+:\s+[^"'#]*\$\{env:/.test(line)) {
+    return 'Inside { } or [ ], a value with ${env:NAME} needs quotes, as in { file: "${env:NAME}.csv" }.';
+  }
+  if (code === 'MULTIPLE_DOCS') return 'A file holds one YAML document. Remove the "---", or use "include".';
+  if (code === 'TAG_RESOLVE_FAILED')
+    return 'YAML tags are not used here. Put quotes around a value that starts with "!".';
+  const hint = /:\s+[*@]/.test(line) ? ' A value that starts with * or @ needs quotes.' : '';
+  return `This is not valid YAML: ${message}.${hint}`;
+}
+
+/** Used in place of the library's `toJS`, which forgets lines and counts aliases rather than what they expand to. */
+class EntryBuilder {
+  readonly #anchors = new Map<string, { value: Written; size: number }>();
+  #size = 0;
+
+  constructor(
+    private readonly placeAt: (offset: number) => Place,
+    private readonly problems: Problems,
+  ) {}
+
+  valueOf(name: string, node: ParsedNode | null, depth: number): Written {
+    if (!node) return null;
+    const place = this.placeAt(node.range[0]);
+    if (depth > limits.nesting)
+      this.problems.stop(place, `This is nested more than ${limits.nesting} deep. Flatten it.`);
+
+    if (isAlias(node)) {
+      const anchor =
+        this.#anchors.get(node.source) ??
+        this.problems.stop(
+          place,
+          `The alias *${node.source} has no complete anchor &${node.source} before it. If it is meant as text, it needs quotes.`,
+        );
+      this.#count(anchor.size, place);
+      return anchor.value;
+    }
+
+    const before = this.#size;
+    this.#count(1, place);
+    let value: Written;
+    if (isScalar(node)) value = node.type === 'PLAIN' && /^(~|null|)$/.test(node.source) ? null : node.source;
+    else if (isMap(node)) value = this.#pairs(node, depth);
+    else value = node.items.map((item) => this.#entry(name, item, this.placeAt(item.range[0]), depth));
+    if (node.anchor) this.#anchors.set(node.anchor, { value, size: this.#size - before });
+    return value;
+  }
+
+  #entry(name: string, node: ParsedNode | null, place: Place, depth: number): Entry {
+    return new Entry(name, this.valueOf(name, node, depth + 1), place, this.problems);
+  }
+
+  #pairs(node: YAMLMap.Parsed, depth: number): Map<string, Entry> {
+    const entries = new Map<string, Entry>();
+    const written = new Map<string, Entry>();
+    for (const { key, value } of node.items) {
+      const place = this.placeAt(key.range[0]);
+      if (!isScalar(key)) this.problems.stop(place, 'A key must be plain text. Put quotes around it.');
+      const entry = this.#entry(key.source, value, place, depth);
+      const first = written.get(entry.name);
+      if (first) {
+        entry.refuse(`Duplicate key "${entry.name}": it is also on line ${first.place.line}. Remove or rename one.`);
+        continue;
+      }
+      written.set(entry.name, entry);
+      if (entry.name !== '<<') entries.set(entry.name, entry);
+      else {
+        // A merge key supplies what the block does not say itself.
+        for (const merged of entry.items().flatMap((item) => item.named())) {
+          if (!entries.has(merged.name)) entries.set(merged.name, merged);
+        }
+      }
+    }
+    return entries;
+  }
+
+  #count(values: number, place: Place): void {
+    this.#size += values;
+    if (this.#size <= limits.values) return;
+    this.problems.stop(
+      place,
+      `With its aliases expanded, the file holds more than ${formatCount(limits.values)} values. Use fewer aliases, or split it.`,
+    );
+  }
+}

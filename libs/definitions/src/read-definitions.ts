@@ -1,0 +1,55 @@
+import type { Place } from '#contracts';
+import type { Bundle } from './bundle.js';
+import { readChain } from './chains.js';
+import type { Entry } from './entry.js';
+import { limits } from './limits.js';
+import { checkCount } from './names.js';
+import type { Problems } from './problems.js';
+import { ROOT_FILE } from './problems.js';
+import { readQueues } from './queues.js';
+import type { Scope } from './scope.js';
+import { forbid, nested, readList, readSettings } from './settings.js';
+import { readTables } from './tables.js';
+
+const projectSettings = { tables: nested, queues: nested, chains: nested, include: nested } as const;
+
+export interface Definitions extends Omit<Bundle, 'scripts'> {
+  /** Each script's path, and where it is first named. */
+  scripts: Map<string, Place>;
+}
+
+/** Joins a project's parsed files. The result is whole only if no problem was added. */
+export function readDefinitions(files: Entry[], problems: Problems): Definitions {
+  const sections = files.map((file) => {
+    const written = readSettings(file, 'project', projectSettings);
+    if (file.name === ROOT_FILE) readList(written.include);
+    else forbid(file, ['include'], `works only in ${ROOT_FILE}. Move it there.`);
+    return written;
+  });
+  const gather = (section: 'tables' | 'queues' | 'chains') =>
+    byName(
+      section,
+      sections.flatMap((written) => written[section]?.named() ?? []),
+    );
+
+  const tables = readTables(gather('tables'));
+  const queues = readQueues(gather('queues'));
+  const scope: Scope = { tables, queues, problems, scripts: new Map(), mappingCount: 0 };
+  const chains = new Map([...gather('chains')].map(([name, entry]) => [name, readChain(entry, scope)]));
+  return { tables: tables.definitions, queues, chains, scripts: scope.scripts };
+}
+
+function byName(section: 'tables' | 'queues' | 'chains', entries: Entry[]): Map<string, Entry> {
+  checkCount(entries, limits[section], `${section} in the project`);
+  const named = new Map<string, Entry>();
+  for (const entry of entries) {
+    const first = named.get(entry.name)?.place;
+    if (!first) named.set(entry.name, entry);
+    else {
+      entry.refuse(
+        `The ${section.slice(0, -1)} "${entry.name}" is already defined in ${first.file} line ${first.line}. Remove or rename one.`,
+      );
+    }
+  }
+  return named;
+}

@@ -1,0 +1,14 @@
+import type { Place } from '#contracts';
+import type { QueueDefinition } from './bundle.js';
+import type { Problems } from './problems.js';
+import type { Tables } from './tables.js';
+
+/** What a chain may refer to, and what reading it adds up. */
+export interface Scope {
+  tables: Tables;
+  queues: Map<string, QueueDefinition>;
+  problems: Problems;
+  /** Each script's path, and where it is first named. */
+  scripts: Map<string, Place>;
+  mappingCount: number;
+}
