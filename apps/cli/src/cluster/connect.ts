@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { CatenaError } from '#contracts';
 import { ApiClient } from '../api/client.js';
 import type { Invocation } from '../invocation.js';
@@ -38,8 +39,9 @@ export async function stateFolder(cli: Invocation): Promise<string> {
   return (await import('#local-stack')).stateDirOf(cli.projectDir);
 }
 
+/** The folder alone does not tell: `catena orchestrator` may have made it, only to hold its address. */
 export async function hasState(cli: Invocation): Promise<boolean> {
-  return existsSync(await stateFolder(cli));
+  return existsSync(join(await stateFolder(cli), 'postgres'));
 }
 
 export function nothingHasRun(cli: Invocation): string {

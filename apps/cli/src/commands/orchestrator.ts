@@ -6,8 +6,8 @@ export default function orchestrator(cli: Invocation): Promise<void> {
   return runOrchestrator({
     async onGeneratedToken(address) {
       const stateDir = stateDirOf(cli.projectDir);
-      const withdraw = await writeAddress(stateDir, address);
-      process.once('exit', () => void withdraw());
+      // Never taken back: an address counts only while the process that wrote it lives.
+      await writeAddress(stateDir, address);
       cli.say(`CATENA_TOKEN is not set. A token was generated and kept in ${stateDir}, where other commands find it.`);
     },
   });

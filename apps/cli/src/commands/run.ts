@@ -60,7 +60,7 @@ async function afterLeftoverRuns(
     cli.say(`An earlier command left run ${id} unfinished. Waiting for it before starting a new one.`);
     const { state } = await waitForRun(cli, connection, leftover);
     signal.throwIfAborted();
-    cli.say(`Run ${id} has ended as ${state}.`);
+    cli.say(`Run ${id}: ${state}.`);
   }
   return start();
 }

@@ -1,10 +1,10 @@
-import truncatedWidth from 'fast-string-truncated-width';
+import stringWidth from 'fast-string-width';
 
 /** The terminal cells that the text takes; colours take none. */
 export function widthOf(text: string): number {
   // Nearly all text is of this kind, and the full measure is slow to warm up.
   const bare = text.replace(/\p{Cc}\[\d+m/gu, '');
-  return /^[ -~─-▟✓✗○–]*$/.test(bare) ? bare.length : truncatedWidth(bare).width;
+  return /^[ -~─-▟✓✗○–]*$/.test(bare) ? bare.length : stringWidth(bare);
 }
 
 export function padEnd(text: string, width: number): string {
@@ -17,9 +17,13 @@ export function padStart(text: string, width: number): string {
 
 export function truncate(text: string, width: number): string {
   if (widthOf(text) <= width) return text;
-  const { index } = truncatedWidth(text, { limit: width, ellipsis: '…' });
+  let kept = '';
+  for (const [piece] of text.matchAll(/\p{Cc}\[\d+m|./gsu)) {
+    if (widthOf(kept + piece) >= width) break;
+    kept += piece;
+  }
   // The cut may fall inside a colour.
-  return `${text.slice(0, index)}…${text.includes('\x1b') ? '\x1b[0m' : ''}`;
+  return `${kept}…${text.includes('\x1b') ? '\x1b[0m' : ''}`;
 }
 
 /** Joins the parts into as few lines of this width as it can, never splitting one. */
@@ -31,6 +35,11 @@ export function pack(parts: string[], separator: string, width: number): string[
     else lines.push(part);
   }
   return lines;
+}
+
+/** Breaks a line of prose between its words. */
+export function wrap(line: string, width: number): string[] {
+  return widthOf(line) <= width ? [line] : pack(line.split(' '), ' ', width);
 }
 
 /** Rows as lines, with their cells lined up. */

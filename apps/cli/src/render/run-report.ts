@@ -1,6 +1,6 @@
 import type { ImportView, RunView } from '#contracts';
 import type { Page } from '../invocation.js';
-import { indent, paragraphs } from './layout.js';
+import { indent, paragraphs, wrap } from './layout.js';
 import { mendingAdvice } from './mending-advice.js';
 import { plural } from './quantities.js';
 import { runTree } from './run-tree.js';
@@ -19,13 +19,13 @@ export function runReport(run: RunView, page: Page): string[] {
   );
 }
 
-function remarks(view: ImportView, { style }: Page): string[] {
+function remarks(view: ImportView, { style, width }: Page): string[] {
   const deaths = view.attempts.filter(({ outcome }) => outcome === 'restarted');
   return [
     ...(view.message === null || isBroken(view) ? [] : [view.message]),
-    ...deaths.map(({ phase, node }) => `its ${phase} was restarted after the loss of ${node}.`),
+    ...deaths.map(({ phase, node }) => `Its ${phase} was restarted after the loss of ${node}.`),
     ...view.notes,
-  ].map((remark) => `${style('dim', `${harmless(view.name)}:`)} ${harmless(remark)}`);
+  ].flatMap((remark) => wrap(`${style('dim', `${harmless(view.name)}:`)} ${harmless(remark)}`, width));
 }
 
 function rejectedRows(run: RunView, page: Page): string[] {
@@ -35,13 +35,13 @@ function rejectedRows(run: RunView, page: Page): string[] {
   return [`${summary} See why: ${page.style('bold', page.command('rejects', run.id))}`];
 }
 
-function trouble(view: ImportView, { style }: Page): string[] {
+function trouble(view: ImportView, { style, width }: Page): string[] {
   const { name, state, phase, reason, message, checkpoint } = view;
   const title = `${harmless(name)} ${state}${phase ? ` in ${phase}` : ''}${reason ? ` (${reason})` : ''}`;
   const hasCheckpoint = checkpoint !== null && checkpoint !== undefined;
   return [
     `${stateMark(style, state)} ${style('bold', title)}`,
-    ...indent(message === null ? [] : harmlessLines(message)),
+    ...indent(message === null ? [] : harmlessLines(message).flatMap((line) => wrap(line, width - 2))),
     ...indent(hasCheckpoint ? [`Its last checkpoint: ${harmless(JSON.stringify(checkpoint))}`] : []),
   ];
 }

@@ -17,12 +17,13 @@ interface Row extends Branch {
   details: string[];
 }
 
-/** The whole tree. Details that pass the page's width go on further lines. */
+/** The whole tree. Details that do not fit beside their import go under it. */
 export function runTree(run: RunView, { style, width }: Page): string[] {
-  const lines = rowsOf(run, style, width, Infinity).flatMap(({ lead, details, guideBelow }) => {
-    const margin = widthOf(lead);
-    const [first = '', ...rest] = pack(details, GAP, width - margin);
-    return [(lead + first).trimEnd(), ...rest.map((line) => padEnd(style('dim', guideBelow), margin) + line)];
+  const lines = rowsOf(run, style, width, Infinity).flatMap(({ lead, details, guide, guideBelow }) => {
+    const line = (lead + details.join(GAP)).trimEnd();
+    if (widthOf(line) <= width) return [line];
+    const margin = padEnd(style('dim', guideBelow), guide.length + 2);
+    return [lead.trimEnd(), ...pack(details, GAP, width - widthOf(margin)).map((more) => margin + more)];
   });
   return [heading(run, style), ...lines];
 }
@@ -51,7 +52,7 @@ function rowsOf(run: RunView, style: Style, width: number, widestLabel: number):
     return { ...branch, label: truncate(label, widestLabel) };
   });
   const labelWidth = Math.max(0, ...branches.map(({ label }) => widthOf(label)));
-  const barWidth = Math.max(6, Math.min(24, width - labelWidth - 60));
+  const barWidth = Math.max(6, Math.min(24, width - labelWidth - 52));
   return branches.map(({ label, ...branch }) => {
     const { view, alsoAfter } = branch;
     const parents = alsoAfter.length > 0 ? [style('dim', `also after ${harmless(alsoAfter.join(', '))}`)] : [];
