@@ -4,8 +4,9 @@ import { widthOf } from '../render/layout.js';
 import { runFrame } from '../render/run-tree.js';
 import type { Progress } from './progress.js';
 
-const ERASE_REST_OF_LINE = '\x1b[K';
-const ERASE_BELOW = '\x1b[J';
+const ERASE_LINE = '\x1b[2K';
+// From the second column: erasing from the screen's corner makes some terminals save the frame to their scrollback.
+const ERASE_BELOW = `${ERASE_LINE}\x1b[C\x1b[J\r`;
 
 /** Draws the run on a terminal, each frame over the last. */
 export class LiveTree implements Progress {
@@ -35,9 +36,7 @@ export class LiveTree implements Progress {
     // A terminal made narrower since the last frame has wrapped its lines.
     const rows = this.drawn.reduce((sum, line) => sum + Math.max(1, Math.ceil(widthOf(line) / this.cli.width)), 0);
     const up = rows > 0 ? `\x1b[${rows}A` : '';
-    this.cli.host.stdout.write(
-      `\r${up}${frame.map((line) => `${line}${ERASE_REST_OF_LINE}\n`).join('')}${ERASE_BELOW}`,
-    );
+    this.cli.host.stdout.write(`\r${up}${frame.map((line) => `${ERASE_LINE}${line}\n`).join('')}${ERASE_BELOW}`);
     this.drawn = frame;
   }
 }
