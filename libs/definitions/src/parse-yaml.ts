@@ -1,9 +1,12 @@
 import {
+  Composer,
   isAlias,
   isMap,
   isScalar,
+  Lexer,
   LineCounter,
-  parseDocument,
+  Parser,
+  type CST,
   type ParsedNode,
   type YAMLError,
   type YAMLMap,
@@ -17,26 +20,45 @@ import type { Problems } from './problems.js';
 export function parseYaml(file: string, text: string, problems: Problems): Entry | undefined {
   const lineCounter = new LineCounter();
   const placeAt = (offset: number): Place => ({ file, line: lineCounter.linePos(offset).line });
-  const document = parseDocument(text, { lineCounter, schema: 'failsafe', uniqueKeys: false, prettyErrors: false });
+  const tokens = shallowTokens(text, lineCounter, (offset) =>
+    problems.stop(placeAt(offset), `This is nested more than ${limits.nesting} deep. Flatten it.`),
+  );
+  const [document, second] = new Composer({ schema: 'failsafe', uniqueKeys: false }).compose(tokens, true, text.length);
 
   // Errors after the first are mostly its echoes.
-  const error = document.errors[0] ?? document.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
+  const error = document?.errors[0] ?? document?.warnings.find(({ code }) => code === 'TAG_RESOLVE_FAILED');
   if (error) {
     const place = placeAt(Math.min(error.pos[0], text.trimEnd().length));
     return problems.add(place, explain(error, text.split('\n')[place.line - 1] ?? ''));
   }
+  if (second)
+    return problems.add(
+      placeAt(second.range[0]),
+      'A file holds one YAML document. Remove the "---", or use "include".',
+    );
 
-  const value = new EntryBuilder(placeAt, problems).valueOf(file, document.contents, 0);
+  const value = new EntryBuilder(placeAt, problems).valueOf(file, document?.contents ?? null);
   const top = { file, line: 1 };
   if (value === null) return problems.add(top, 'The file is empty. Define "tables" and "chains" in it.');
   return new Entry(file, value, top, problems);
+}
+
+/** Depth is checked before composing, which recurses: a stack overflow in there can abort the whole process. */
+function* shallowTokens(text: string, lines: LineCounter, tooDeep: (offset: number) => never): Generator<CST.Token> {
+  const parser = new Parser(lines.addNewLine);
+  lines.addNewLine(0);
+  for (const lexeme of new Lexer().lex(text)) {
+    yield* parser.next(lexeme);
+    // The stack also holds the document and the scalar being read.
+    if (parser.stack.length > limits.nesting + 2) tooDeep(parser.offset);
+  }
+  yield* parser.end();
 }
 
 function explain({ code, message }: YAMLError, line: string): string {
   if (/[{[].*\$\{env:/.test(line.replaceAll(/"[^"]*"|'[^']*'/g, '')) || /^\s*[\w-]+:\s+[^"'#]*\$\{env:/.test(line)) {
     return 'Inside { } or [ ], a value with ${env:NAME} needs quotes, as in { file: "${env:NAME}.csv" }.';
   }
-  if (code === 'MULTIPLE_DOCS') return 'A file holds one YAML document. Remove the "---", or use "include".';
   if (code === 'TAG_RESOLVE_FAILED')
     return 'YAML tags are not used here. Put quotes around a value that starts with "!".';
   const hint = /:\s+[*@]/.test(line) ? ' A value that starts with * or @ needs quotes.' : '';
@@ -53,11 +75,9 @@ class EntryBuilder {
     private readonly problems: Problems,
   ) {}
 
-  valueOf(name: string, node: ParsedNode | null, depth: number): Written {
+  valueOf(name: string, node: ParsedNode | null): Written {
     if (!node) return null;
     const place = this.placeAt(node.range[0]);
-    if (depth > limits.nesting)
-      this.problems.stop(place, `This is nested more than ${limits.nesting} deep. Flatten it.`);
 
     if (isAlias(node)) {
       const anchor =
@@ -74,23 +94,23 @@ class EntryBuilder {
     this.#count(1, place);
     let value: Written;
     if (isScalar(node)) value = node.type === 'PLAIN' && /^(~|null|)$/.test(node.source) ? null : node.source;
-    else if (isMap(node)) value = this.#pairs(node, depth);
-    else value = node.items.map((item) => this.#entry(name, item, this.placeAt(item.range[0]), depth));
+    else if (isMap(node)) value = this.#pairs(node);
+    else value = node.items.map((item) => this.#entry(name, item, this.placeAt(item.range[0])));
     if (node.anchor) this.#anchors.set(node.anchor, { value, size: this.#size - before });
     return value;
   }
 
-  #entry(name: string, node: ParsedNode | null, place: Place, depth: number): Entry {
-    return new Entry(name, this.valueOf(name, node, depth + 1), place, this.problems);
+  #entry(name: string, node: ParsedNode | null, place: Place): Entry {
+    return new Entry(name, this.valueOf(name, node), place, this.problems);
   }
 
-  #pairs(node: YAMLMap.Parsed, depth: number): Map<string, Entry> {
+  #pairs(node: YAMLMap.Parsed): Map<string, Entry> {
     const entries = new Map<string, Entry>();
     const written = new Map<string, Entry>();
     for (const { key, value } of node.items) {
       const place = this.placeAt(key.range[0]);
       if (!isScalar(key)) this.problems.stop(place, 'A key must be plain text. Put quotes around it.');
-      const entry = this.#entry(key.source, value, place, depth);
+      const entry = this.#entry(key.source, value, place);
       const first = written.get(entry.name);
       if (first) {
         entry.refuse(`Duplicate key "${entry.name}": it is also on line ${first.place.line}. Remove or rename one.`);
