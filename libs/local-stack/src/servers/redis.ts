@@ -1,3 +1,4 @@
+import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { writePrivateFile } from '../files.js';
 import { logFileOf } from '../logs.js';
@@ -26,15 +27,22 @@ export function startRedis(stateDir: string, { binDir }: Program): Promise<Runni
     signals: ['SIGTERM', 'SIGKILL'],
     async launch(port) {
       await writePrivateFile(configFile, [...SETTINGS, `port ${port}`, `requirepass ${password}`, ''].join('\n'));
-      return new GuardedProcess({
-        name: 'Redis',
-        // By a relative path, since Redis reads it as a glob and the project's path may hold any character.
-        command: [join(binDir, 'redis-server'), 'redis.conf'],
-        cwd: stateDir,
-        env: serverEnv(),
-        logFile: logFileOf(stateDir, 'redis'),
-        orphanSignals: ['SIGKILL'],
-      });
+      // Redis reads its configuration's path as a glob, and runs on defaults, with no password, if nothing matches.
+      // A project's path may hold any character, so the file is handed over already open.
+      const config = openSync(configFile, 'r');
+      try {
+        return new GuardedProcess({
+          name: 'Redis',
+          command: [join(binDir, 'redis-server'), '/dev/fd/3'],
+          fds: [config],
+          cwd: stateDir,
+          env: serverEnv(),
+          logFile: logFileOf(stateDir, 'redis'),
+          orphanSignals: ['SIGKILL'],
+        });
+      } finally {
+        closeSync(config);
+      }
     },
     isReady: (server) => server.logTail().includes('Ready to accept connections'),
     urlOf: (port) => `redis://:${password}@${LOOPBACK}:${port}`,
