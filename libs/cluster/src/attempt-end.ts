@@ -1,0 +1,43 @@
+import { messageOf } from '#contracts';
+import { ConnectionLost } from '#database';
+import type { Ending } from './attempt.js';
+import type { Claim } from './claim-attempt.js';
+import type { AttemptEnd } from './tasks.js';
+import { backOffMs } from './thread-class.js';
+
+const MAX_RECONNECTS = 10;
+
+/** How an attempt is recorded when its handler returns. */
+export function endOfHandler(claim: Claim, ending: Ending): AttemptEnd {
+  switch (ending.kind) {
+    case 'succeeded':
+      return { outcome: 'succeeded', result: ending.result };
+    case 'failed':
+      return { outcome: 'failed', message: ending.message };
+    case 'passing-fault':
+      return retry(claim, ending.message, ending.maxRetries);
+    case 'hand-over':
+      return { outcome: 'handed_over', again: {} };
+  }
+}
+
+/** How an attempt is recorded when its handler throws. */
+export function endOfFault(claim: Claim, error: unknown): AttemptEnd {
+  const message = messageOf(error);
+  // A callback has nobody to report a failure to, and its chain cannot go on without it.
+  if (claim.runImport === null) return retry(claim, message, Infinity);
+  if (!(error instanceof ConnectionLost)) return { outcome: 'failed', message };
+  return claim.thread === 'user' ? { outcome: 'abandoned', message } : retry(claim, message, MAX_RECONNECTS);
+}
+
+/** How an attempt is recorded when its node stops and will wait no longer. It counts no death. */
+export function endOfGrace(claim: Claim, node: string): AttemptEnd {
+  return claim.thread === 'user'
+    ? { outcome: 'abandoned', message: `Node ${node} was stopped, and it did not finish within CATENA_GRACE.` }
+    : { outcome: 'handed_over', again: {} };
+}
+
+function retry(claim: Claim, message: string, maxRetries: number): AttemptEnd {
+  if (claim.retries >= maxRetries) return { outcome: 'failed', message };
+  return { outcome: 'retried', message, again: { delayMs: backOffMs(claim.retries) } };
+}

@@ -1,0 +1,64 @@
+import type { Phase } from '#contracts';
+import type { Database, Transaction } from '#database';
+import type { RunLog } from '#telemetry';
+import type { Claim } from './claim-attempt.js';
+
+export type Ending =
+  /** `lastWork` is an open transaction that commits together with the outcome. */
+  | { kind: 'succeeded'; lastWork?: Transaction | undefined; result?: object }
+  | { kind: 'failed'; message: string }
+  | { kind: 'passing-fault'; message: string; maxRetries: number }
+  | { kind: 'hand-over' };
+
+export type TaskHandler = (attempt: Attempt) => Promise<Ending>;
+
+/** A claimed attempt, as its handler sees it. Whatever it commits is fenced. */
+export class Attempt {
+  private lastProgressReport = Date.now();
+
+  constructor(
+    readonly claim: Claim,
+    /** For reading. Writes go through `transaction`. */
+    readonly database: Database,
+    readonly log: RunLog,
+    /** Fires once the attempt is revoked, has lost its node or has ended. Its open transactions then break. */
+    readonly signal: AbortSignal,
+    /** Fires when the node is stopping and the work should pass to another at its next commit. */
+    readonly handOver: AbortSignal,
+  ) {}
+
+  begin(): Promise<Transaction> {
+    return this.database.begin(this.signal);
+  }
+
+  /** Commits only if this attempt is still the current one. `steps` says how much further that takes the task. */
+  async commit(tx: Transaction, name: string, steps: number): Promise<void> {
+    await tx.commit(name, `select catena.fence(${this.claim.id}, ${steps})`);
+  }
+
+  async transaction<Result>(name: string, steps: number, work: (tx: Transaction) => Promise<Result>): Promise<Result> {
+    const tx = await this.begin();
+    const result = await tx.rollBackOnError(() => work(tx));
+    await this.commit(tx, name, steps);
+    return result;
+  }
+
+  /** Holds off `stallAfter` between commits. Cheap enough to call in a loop. */
+  reportProgress(): void {
+    if (Date.now() - this.lastProgressReport < 250) return;
+    this.lastProgressReport = Date.now();
+    this.mark().catch(() => {});
+  }
+
+  enterPhase(phase: Phase): Promise<void> {
+    return this.mark(phase);
+  }
+
+  private async mark(phase?: Phase): Promise<void> {
+    await this.database.query(
+      `update catena.attempt set phase = coalesce($2, phase), progressed_at = clock_timestamp()
+       where id = $1 and outcome is null`,
+      [this.claim.id, phase],
+    );
+  }
+}

@@ -1,0 +1,13 @@
+export { Attempt, type Ending, type TaskHandler } from './attempt.js';
+export { AttemptRunner, TaskHandlers } from './attempt-runner.js';
+export { ClusterModule } from './cluster.module.js';
+export { readNodes, readQueues } from './cluster-status.js';
+export { type AttemptJob, Delivery, workerOptions } from './delivery.js';
+export { Loops } from './loops.js';
+export { NodeLease, notify } from './node-lease.js';
+export { NodeSettings, readNodeSettings } from './node-settings.js';
+export { publishQueues, QueueConsumers } from './queue-consumers.js';
+export { Recovery } from './recover-dead-nodes.js';
+export { Redelivery } from './redeliver-lost-tasks.js';
+export { runNode } from './run-node.js';
+export { type Callback, Tasks } from './tasks.js';

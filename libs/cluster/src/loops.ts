@@ -1,0 +1,43 @@
+import { Injectable } from '@nestjs/common';
+import { Log } from '#telemetry';
+
+/** Maintenance that repeats. A turn never overlaps the one before, and a failed one stops nothing. */
+@Injectable()
+export class Loops {
+  private stopped = false;
+
+  constructor(private readonly log: Log) {}
+
+  /** Gives a function that brings the next turn forward to now. */
+  every(name: string, intervalMs: number, turn: () => Promise<void>): () => void {
+    let wanted = false;
+    let wake = (): void => {};
+    const loop = async (): Promise<void> => {
+      let failing = false;
+      while (!this.stopped) {
+        wanted = false;
+        try {
+          await turn();
+          failing = false;
+        } catch (err) {
+          if (!failing) this.log.warn({ err, loop: name }, 'A maintenance loop failed; it keeps trying');
+          failing = true;
+        }
+        if (wanted) continue;
+        await new Promise<void>((resolve) => {
+          wake = resolve;
+          setTimeout(resolve, intervalMs);
+        });
+      }
+    };
+    void loop();
+    return () => {
+      wanted = true;
+      wake();
+    };
+  }
+
+  stop(): void {
+    this.stopped = true;
+  }
+}

@@ -1,0 +1,76 @@
+import { EventEmitter, once, setMaxListeners } from 'node:events';
+import { Worker } from 'node:worker_threads';
+import { Injectable } from '@nestjs/common';
+import { connectionUrl, Database, type Queryable } from '#database';
+import { Log } from '#telemetry';
+import { CONNECTION_NAME_PREFIX, type LeaseReport, type LeaseRequest, NOTICE_CHANNEL } from './node-lock.js';
+import { NodeSettings } from './node-settings.js';
+
+interface LeaseEvents {
+  joined: [];
+  /** An attempt was revoked. */
+  revoked: [attempt: string];
+  /** A new version was applied. */
+  applied: [version: string];
+  /** A run ended or stalled. */
+  settled: [run: string];
+}
+
+/** Tells every node once the transaction commits. A node that is cut off misses it, and catches up on `joined`. */
+export async function notify(tx: Queryable, topic: Exclude<keyof LeaseEvents, 'joined'>, id: string): Promise<void> {
+  await tx.query('select pg_notify($1, $2)', [NOTICE_CHANNEL, `${topic} ${id}`]);
+}
+
+export interface Identity {
+  id: number;
+  /** Fires when the lock is lost. */
+  signal: AbortSignal;
+}
+
+/** This node's membership of the cluster. When its lock is lost, it drops its work and joins under a new identity. */
+@Injectable()
+export class NodeLease extends EventEmitter<LeaseEvents> {
+  identity: Identity | undefined;
+  private lost = new AbortController();
+
+  constructor(
+    private readonly settings: NodeSettings,
+    private readonly database: Database,
+    private readonly log: Log,
+  ) {
+    super();
+    this.setMaxListeners(0);
+  }
+
+  async join(): Promise<Identity> {
+    const { databaseUrl, name, role } = this.settings;
+    const workerData: LeaseRequest = { url: connectionUrl(databaseUrl, 'catena lease'), name, role, pid: process.pid };
+    const heartbeat = new Worker(new URL('heartbeat-thread.js', import.meta.url), { workerData });
+    heartbeat.on('message', (report: LeaseReport) => this.hear(report));
+    return this.whenJoined();
+  }
+
+  async whenJoined(): Promise<Identity> {
+    while (!this.identity) await once(this, 'joined');
+    return this.identity;
+  }
+
+  private hear(report: LeaseReport): void {
+    if (report.kind === 'notice') {
+      const [topic, id = ''] = report.text.split(' ');
+      if (topic === 'revoked' || topic === 'applied' || topic === 'settled') this.emit(topic, id);
+    } else if (report.kind === 'joined') {
+      this.lost = new AbortController();
+      setMaxListeners(0, this.lost.signal);
+      this.identity = { id: report.id, signal: this.lost.signal };
+      this.database.reconnectAs(CONNECTION_NAME_PREFIX + report.id);
+      this.log.info({ nodeId: report.id }, 'Joined the cluster');
+      this.emit('joined');
+    } else if (this.identity) {
+      this.log.warn({ cause: report.cause }, 'Lost the node lock; dropping all work and joining again');
+      this.identity = undefined;
+      this.lost.abort();
+      this.database.reconnectAs('catena');
+    }
+  }
+}

@@ -1,0 +1,89 @@
+import { Injectable } from '@nestjs/common';
+import { Database, type Transaction } from '#database';
+import { type LogLabels, RunLogWriter } from '#telemetry';
+import { CONNECTION_NAME_PREFIX, NODE_LOCK_CLASS } from './node-lock.js';
+import { type AttemptEnd, Tasks } from './tasks.js';
+import { afterNodeDeath, countDeath, type DeathCount, type RestartRules } from './thread-class.js';
+
+interface DeadNode {
+  id: number;
+  name: string;
+  outlivedByPostgres: boolean;
+}
+
+interface Orphan extends RestartRules, DeathCount {
+  attempt: string;
+  task: string;
+  reached: number;
+  labels: LogLabels;
+}
+
+@Injectable()
+export class Recovery {
+  constructor(
+    private readonly database: Database,
+    private readonly tasks: Tasks,
+    private readonly runLog: RunLogWriter,
+  ) {}
+
+  async recoverDeadNodes(): Promise<void> {
+    const dead = await this.database.query<DeadNode>(
+      `select id, name, joined_at > pg_postmaster_start_time() as "outlivedByPostgres" from catena.node
+       where left_at is null and id not in (
+         select objid::int from pg_locks
+         where locktype = 'advisory' and classid = $1 and objsubid = 2 and granted
+           and database = (select oid from pg_database where datname = current_database()))`,
+      [NODE_LOCK_CLASS],
+    );
+    for (const node of dead) {
+      // A frozen node's transactions would keep their row locks for ever.
+      await this.database.query(
+        'select pg_terminate_backend(pid) from pg_stat_activity where datname = current_database() and application_name = $1',
+        [CONNECTION_NAME_PREFIX + node.id],
+      );
+      await this.database.transaction('recovery', (tx) => this.recover(tx, node));
+    }
+  }
+
+  private async recover(tx: Transaction, node: DeadNode): Promise<void> {
+    // Waiting on a lock here would keep this loop from the dead node that holds it.
+    await tx.query(`set local lock_timeout = '1s'`);
+    // A claim shares a lock on this row, so none can slip in after the orphans are read.
+    await tx.query('update catena.node set left_at = now() where id = $1 and left_at is null', [node.id]);
+    const orphans = await tx.query<Orphan>(
+      `select a.id as attempt, a.reached, t.id as task, t.thread, t.restart, t.max_restarts as "maxRestarts",
+              t.deaths, t.furthest, t.labels
+       from catena.attempt a join catena.task t on t.id = a.task_id
+       where a.node_id = $1 and a.outcome is null order by a.id for no key update of a`,
+      [node.id],
+    );
+    for (const orphan of orphans) {
+      const { deaths, furthest } = countDeath(orphan, orphan.reached, !node.outlivedByPostgres);
+      await tx.query('update catena.task set deaths = $2, furthest = $3 where id = $1', [
+        orphan.task,
+        deaths,
+        furthest,
+      ]);
+      const end = endAfterDeath(orphan, deaths, node);
+      await this.tasks.endAttempt(tx, orphan.attempt, end);
+      tx.afterCommit(() => this.runLog.write({ ...orphan.labels, attempt: orphan.attempt }, 'warn', end.message));
+    }
+  }
+}
+
+function endAfterDeath(rules: RestartRules, deaths: number, node: DeadNode): AttemptEnd & { message: string } {
+  const cause = node.outlivedByPostgres ? `Node ${node.name} died` : `PostgreSQL restarted under node ${node.name}`;
+  const next = afterNodeDeath(rules, deaths);
+  switch (next.kind) {
+    case 'abandon':
+      return { outcome: 'abandoned', message: `${cause} while running it; a user thread never restarts unasked.` };
+    case 'hold':
+      return { outcome: 'held', message: `${cause} while running it; that is death ${deaths} with no progress.` };
+    case 'requeue':
+      return {
+        outcome: 'restarted',
+        message: `${cause} while running it; it is queued again from its ${next.from}.`,
+        again: { fromBeginning: next.from === 'beginning' },
+      };
+  }
+}

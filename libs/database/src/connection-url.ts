@@ -1,0 +1,20 @@
+const sessionSettings = {
+  // A role named catena would otherwise find Catena's own schema first.
+  search_path: 'public',
+  TimeZone: 'UTC',
+  DateStyle: 'ISO',
+  IntervalStyle: 'postgres',
+  // Compiling costs more than it saves on statements that run once for a batch.
+  jit: 'off',
+  // Without it, a dead client's query runs to its end and keeps its locks.
+  client_connection_check_interval: '500',
+};
+
+/** The settings go into the URL because pg lets a URL's own parameters override its options. */
+export function connectionUrl(databaseUrl: string, applicationName: string): string {
+  const url = new URL(databaseUrl);
+  const options = Object.entries(sessionSettings).map(([name, value]) => `-c ${name}=${value}`);
+  url.searchParams.set('options', [url.searchParams.get('options') ?? '', ...options].join(' ').trim());
+  url.searchParams.set('application_name', applicationName);
+  return url.href;
+}

@@ -1,0 +1,9 @@
+export { escapeIdentifier as quote, escapeLiteral as literal } from 'pg';
+export { connectionUrl } from './connection-url.js';
+export { copyText, storableText } from './copy-text.js';
+export { Database } from './database.js';
+export { asDatabaseFault, ConnectionLost, isDeadlock, isRefusedData, sqlState } from './faults.js';
+export { migrate } from './migrate.js';
+export { Queryable } from './queryable.js';
+export { Transaction } from './transaction.js';
+export { userTypes } from './user-types.js';

@@ -1,0 +1,28 @@
+import { CatenaError } from '#contracts';
+import type { Database } from './database.js';
+import initial from './migrations/001-initial.js';
+
+const migrations = [initial];
+
+/** Brings Catena's own schema up to date. Any number of nodes may call it at once. */
+export async function migrate(database: Database): Promise<void> {
+  await database.transaction('migration', async (tx) => {
+    await tx.query(`select pg_advisory_xact_lock(hashtextextended('catena.migrate', 0))`);
+    await tx.query('create schema if not exists catena');
+    await tx.query('create table if not exists catena.migration (number integer primary key)');
+    const { applied } = await tx.one<{ applied: number }>(
+      'select coalesce(max(number), 0) as applied from catena.migration',
+    );
+    if (applied > migrations.length) {
+      throw new CatenaError(
+        'conflict',
+        `The database has schema ${applied}, and this Catena knows only up to ${migrations.length}. Upgrade this node.`,
+      );
+    }
+    for (const [index, statements] of migrations.entries()) {
+      if (index < applied) continue;
+      await tx.query(statements);
+      await tx.query('insert into catena.migration values ($1)', [index + 1]);
+    }
+  });
+}

@@ -1,0 +1,79 @@
+import { finished } from 'node:stream/promises';
+import type { PoolClient, QueryResultRow } from 'pg';
+import { from as copyFrom } from 'pg-copy-streams';
+import { faultPoint } from './fault-point.js';
+import { asDatabaseFault, ConnectionLost } from './faults.js';
+import { Queryable } from './queryable.js';
+
+export class Transaction extends Queryable {
+  private readonly whenCommitted: (() => void)[] = [];
+  private released = false;
+  private reusable = true;
+  private readonly onAbort = (): void => this.release(false);
+
+  constructor(
+    private readonly client: PoolClient,
+    private readonly signal: AbortSignal | undefined,
+  ) {
+    super();
+    if (signal?.aborted) this.onAbort();
+    else signal?.addEventListener('abort', this.onAbort);
+  }
+
+  async query<Row extends QueryResultRow>(sql: string, params?: unknown[]): Promise<Row[]> {
+    return (await this.connection().query<Row>(sql, params).catch(asDatabaseFault)).rows;
+  }
+
+  /** `lines` is in COPY's text format. */
+  async copy(target: string, lines: string): Promise<void> {
+    const stream = this.connection().query(copyFrom(`copy ${target} from stdin`));
+    await finished(stream.end(lines)).catch(asDatabaseFault);
+  }
+
+  /** For users' statements. They may leave session state behind, so the connection is not used again. */
+  lendConnection(): PoolClient {
+    this.reusable = false;
+    return this.connection();
+  }
+
+  afterCommit(effect: () => void): void {
+    this.whenCommitted.push(effect);
+  }
+
+  /** `guard` is sent in one message with the commit, so no pause of this process can come between them. */
+  async commit(name: string, guard = ''): Promise<void> {
+    faultPoint(`before-${name}`);
+    await this.rollBackOnError(() => this.query(`${guard}; commit`));
+    this.release(this.reusable);
+    faultPoint(`after-${name}`);
+    for (const effect of this.whenCommitted) effect();
+  }
+
+  async rollBack(): Promise<void> {
+    await this.query('rollback').then(
+      () => this.release(this.reusable),
+      () => this.release(false),
+    );
+  }
+
+  async rollBackOnError<Result>(work: () => Promise<Result>): Promise<Result> {
+    try {
+      return await work();
+    } catch (error) {
+      await this.rollBack();
+      throw error;
+    }
+  }
+
+  private connection(): PoolClient {
+    if (this.released) throw new ConnectionLost('the transaction has ended');
+    return this.client;
+  }
+
+  private release(reuse: boolean): void {
+    if (this.released) return;
+    this.released = true;
+    this.signal?.removeEventListener('abort', this.onAbort);
+    this.client.release(!reuse);
+  }
+}

@@ -1,0 +1,40 @@
+import { quote } from '#database';
+import type { FieldDefinition, TableDefinition } from '#definitions';
+
+const sqlTypes: Record<FieldDefinition['type'], string> = {
+  text: 'text',
+  integer: 'bigint',
+  decimal: 'numeric',
+  boolean: 'boolean',
+  date: 'date',
+  timestamp: 'timestamp with time zone',
+  duration: 'interval',
+  json: 'jsonb',
+  reference: 'uuid',
+};
+
+export const sqlType = (field: FieldDefinition): string => sqlTypes[field.type];
+
+export const tableSql = (name: string): string => `public.${quote(name)}`;
+
+/** ICU folds case as JavaScript does, whatever the database's locale, so both agree on what a duplicate is. */
+export const foldCase = (value: string): string => `(lower(${value} collate "und-x-icu") collate "C")`;
+
+/** A field's value as keys and lookups compare it. */
+export function comparable(field: FieldDefinition, value: string): string {
+  return field.type === 'text' && field.ignoreCase ? foldCase(value) : value;
+}
+
+export function keyFields(table: TableDefinition): FieldDefinition[] {
+  return table.key.map((name) => table.fields.get(name)!);
+}
+
+/** The condition that two rows have one key; never true in a table with no key. */
+export function sameKey(table: TableDefinition, left: string, right: string): string {
+  const of = (alias: string, field: FieldDefinition): string => comparable(field, `${alias}.${quote(field.name)}`);
+  return (
+    keyFields(table)
+      .map((field) => `${of(left, field)} = ${of(right, field)}`)
+      .join(' and ') || 'false'
+  );
+}

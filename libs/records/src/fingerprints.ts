@@ -1,0 +1,43 @@
+// A record's sys_fingerprint is 16 bytes that stand for the row it came from (the row's hash, then its key's), followed
+// by its context: a hash of the map, and a witness for each reference. sys_seal is the transaction that wrote it, so
+// any later write, plain SQL included, breaks the seal with no trigger.
+import { quote, type Queryable } from '#database';
+import { tableSql } from './columns.js';
+import { candidatesSql, partsSql, witnessSql } from './lookups.js';
+import type { WriteTarget } from './stage.js';
+
+export const rowPart = (alias: string): string => `substring(${alias}.sys_fingerprint for 16)`;
+export const contextPart = (alias: string): string => `substring(${alias}.sys_fingerprint from 17)`;
+export const isSealed = (alias: string): string => `${alias}.sys_seal = ${alias}.xmin`;
+
+/** The rows that would change nothing if they were imported now. */
+export function readSoundFingerprints(database: Queryable, target: WriteTarget, mapHash: Buffer): Promise<Buffer> {
+  const references = target.mappings.filter((mapping) => mapping.kind === 'reference');
+  const joins = references.map((mapping, index) => {
+    const matches = mapping.byKey ? '1' : `count(*) over (partition by ${partsSql(mapping, 'found')})`;
+    return `left join (select sys_id, ${witnessSql(mapping, 'found')} as witness, ${matches} as matches
+                       from ${candidatesSql(mapping)} found) ref_${index}
+            on ref_${index}.sys_id = t.${quote(mapping.field.name)} and ref_${index}.matches = 1`;
+  });
+  const context = ['$1::bytea', ...references.map((_, index) => `coalesce(ref_${index}.witness, int8send(0))`)];
+  const sound = `${isSealed('t')} and ${contextPart('t')} = ${context.join(' || ')}`;
+  return readFingerprints(database, `${tableSql(target.table.name)} t ${joins.join(' ')} where ${sound}`, [mapHash]);
+}
+
+/** In a table with no key: the rows of these import sets whose records could not be taken back. */
+export function readLeftoverFingerprints(database: Queryable, table: string, importSets: string[]): Promise<Buffer> {
+  return readFingerprints(database, `${tableSql(table)} t where sys_import_set = any($1)`, [importSets]);
+}
+
+async function readFingerprints(database: Queryable, from: string, params: unknown[]): Promise<Buffer> {
+  // A few hundred long values cost far less to send than a million short ones.
+  const groups = await database.query<{ joined: Buffer | null }>(
+    `select string_agg(${rowPart('t')}, '') as joined from ${from} group by get_byte(t.sys_fingerprint, 0)`,
+    params,
+  );
+  const pieces = groups.flatMap(({ joined }) => joined ?? []);
+  // Not Buffer.concat, whose result may be unaligned within a pool.
+  const all = Buffer.alloc(pieces.reduce((size, piece) => size + piece.length, 0));
+  pieces.reduce((offset, piece) => offset + piece.copy(all, offset), 0);
+  return all;
+}

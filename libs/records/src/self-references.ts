@@ -1,0 +1,86 @@
+import { quote, type Transaction } from '#database';
+import type { ReferenceMapping } from '#definitions';
+import { comparable, sameKey, tableSql } from './columns.js';
+import { candidatesSql, type Lookup } from './lookups.js';
+import { lookupColumn, STAGE, type WriteTarget } from './stage.js';
+
+/** A row whose self reference cannot be set. */
+export interface Unlinked {
+  line: number;
+  mapping: ReferenceMapping;
+  lookup: Lookup;
+  /** 0 or several; or 1, where the target is itself a row that cannot load. */
+  matches: number;
+}
+
+/**
+ * With the whole import set in the stage, sets its self references against the table as it is about to be.
+ * Where it gives any rows, the stage is of no more use: those must be left out, and the rest staged again.
+ */
+export async function linkSelfReferences(tx: Transaction, target: WriteTarget): Promise<Unlinked[]> {
+  const { table, selfReferences } = target;
+  await tx.query(`set local work_mem = '64MB'; analyze ${STAGE} (sys_line, sys_id)`);
+  await tx.query(
+    `update ${STAGE} s set sys_id = t.sys_id from ${tableSql(table.name)} t where ${sameKey(table, 't', 's')}`,
+  );
+
+  for (const [reference, mapping] of selfReferences.entries()) {
+    const links = `pg_temp.sys_links_${reference}`;
+    const wanted = mapping.by.map((_, part) => `s.${lookupColumn(reference, part)}`);
+    const parts = mapping.by.map((_, part) => `part_${part}`);
+    const same = mapping.by.map(({ field }, part) => `found.part_${part} = ${comparable(field, wanted[part]!)}`);
+    await tx.query(
+      `create table ${links} on commit drop as
+       select s.sys_line as line, s.sys_id as id, array[${wanted.map((value) => `${value}::text`).join(', ')}] as lookup,
+         found.target, coalesce(found.matches, 0) as matches
+       from ${STAGE} s left join (
+         select ${parts.join(', ')}, count(*)::int as matches, min(sys_id::text collate "C")::uuid as target
+         from ${candidatesSql(mapping, wouldBeSql(target, mapping))} candidate group by ${parts.join(', ')}
+       ) found on ${same.join(' and ')}
+       where ${wanted[0]} is not null;
+       analyze ${links} (line, target, matches)`,
+    );
+    const unlinked = await findUnlinked(tx, links, table.name, mapping);
+    if (unlinked.length > 0) return unlinked;
+    await tx.query(
+      `update ${STAGE} s set ${quote(mapping.field.name)} = l.target from ${links} l where l.line = s.sys_line`,
+    );
+  }
+  return [];
+}
+
+/** The table as it would be after the import, in the fields that the lookup starts from. */
+function wouldBeSql({ table, mappings }: WriteTarget, { by }: ReferenceMapping): string {
+  const fields = [...new Set(by.map(({ through, field }) => (through[0] ?? field).name))];
+  const values = fields.map((name) => {
+    const column = quote(name);
+    const blank = mappings.find(({ field }) => field.name === name)?.blank;
+    if (blank === undefined) return `t.${column}`;
+    const staged = blank === 'keep' ? `s.${column} is not null` : 's.sys_id is not null';
+    return `case when ${staged} then s.${column} else t.${column} end as ${column}`;
+  });
+  return `(select sys_id, ${values.join(', ')} from ${STAGE} s full join ${tableSql(table.name)} t using (sys_id))`;
+}
+
+async function findUnlinked(
+  tx: Transaction,
+  links: string,
+  table: string,
+  mapping: ReferenceMapping,
+): Promise<Unlinked[]> {
+  const rejectsMissing = mapping.onMissing === 'reject';
+  const unresolved = rejectsMissing ? 'matches <> 1' : 'matches > 1';
+  const [any] = await tx.query(`select from ${links} where ${unresolved} limit 1`);
+  if (!any) return [];
+  // A new record that cannot load takes with it every row that leads to it, however long the line of them.
+  await tx.query(`create index on ${links} (target)`);
+  const rows = await tx.query<Omit<Unlinked, 'mapping'>>(
+    `with recursive unlinked as (
+       select * from ${links} where ${unresolved}
+       union all
+       select l.* from unlinked u, lateral (select * from ${links} where target = u.id and matches = 1 offset 0) l
+       where ${rejectsMissing} and (select true from ${tableSql(table)} t where t.sys_id = u.id) is null)
+     select line, lookup, matches from unlinked`,
+  );
+  return rows.map((row) => ({ ...row, mapping }));
+}

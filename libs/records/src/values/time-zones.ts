@@ -1,0 +1,27 @@
+import { tzOffset } from '@date-fns/tz';
+
+const DAY_MS = 86_400_000;
+const MAX_REMEMBERED = 100_000;
+
+// Asking Intl costs more than all the rest of reading a row.
+const offsetsAtMidnight = new Map<string, number>();
+
+function offsetAtMidnight(zone: string, day: number): number {
+  const key = `${zone} ${day}`;
+  let offset = offsetsAtMidnight.get(key);
+  if (offset === undefined) {
+    if (offsetsAtMidnight.size >= MAX_REMEMBERED) offsetsAtMidnight.clear();
+    offset = tzOffset(zone, new Date(day * DAY_MS));
+    offsetsAtMidnight.set(key, offset);
+  }
+  return offset;
+}
+
+/** Minutes east of UTC. As in PostgreSQL, a repeated time takes the later offset and a skipped one the earlier. */
+export function offsetOfWallClock(zone: string, wallClock: number): number {
+  if (zone === 'UTC') return 0;
+  const day = Math.floor(wallClock / DAY_MS);
+  const [before, after] = [offsetAtMidnight(zone, day - 1), offsetAtMidnight(zone, day + 2)];
+  if (before === after) return after;
+  return tzOffset(zone, new Date(wallClock - after * 60_000)) === after ? after : before;
+}

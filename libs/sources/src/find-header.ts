@@ -1,0 +1,95 @@
+import { REJECTION_COLUMN } from './rejects-csv.js';
+import { Rows } from './rows.js';
+import { SourceError } from './source-error.js';
+import { splitRows } from './split-rows.js';
+
+const DELIMITERS = [',', ';', '\t', '|'];
+const ROWS_SEARCHED = 50;
+
+/** How a source's rows divide into columns. */
+export interface Layout {
+  delimiter: string;
+  columns: string[];
+  headerLine: number;
+  /** Rows above the header, such as a title. */
+  rowsAbove: number;
+  /** The rows end in a delimiter that the header lacks. */
+  trailingDelimiter: boolean;
+  /** The file is one of rejected rows, whose cells are guarded against spreadsheets. */
+  guarded: boolean;
+}
+
+export interface Header {
+  layout: Layout;
+  /** Where the rows after it start. */
+  rest: number;
+  restLine: number;
+}
+
+/** Column names match whatever their letter case, spaces and punctuation. */
+export function columnKey(name: string): string {
+  const letters = name.normalize('NFKC').toLowerCase();
+  return letters.replace(/[^\p{L}\p{M}\p{N}]/gu, '') || letters.trim();
+}
+
+interface Search {
+  file: string;
+  delimiter: string | undefined;
+  /** The columns that the import can use. */
+  wanted: string[];
+  final: boolean;
+}
+
+/** The header is the first row, under any usual delimiter, that names the most of the wanted columns. */
+export function findHeader(head: Buffer, { file, delimiter, wanted, final }: Search): Header | undefined {
+  const wantedKeys = new Set(wanted.map(columnKey));
+  const readings = (delimiter ? [delimiter] : DELIMITERS).map((each) => firstRows(head, file, each, final));
+  const candidates = readings.flatMap(({ rows }) =>
+    rows.map((row, rowsAbove) => {
+      const named = new Set(row.cells.map(columnKey).filter((key) => wantedKeys.has(key))).size;
+      return { ...row, named, rowsAbove, below: rows.slice(rowsAbove + 1) };
+    }),
+  );
+  const [best] = candidates.sort((a, b) => b.named - a.named || a.line - b.line || b.cells.length - a.cells.length);
+  const fault = readings.find((reading) => reading.fault)?.fault;
+  if (!best && fault) throw fault;
+  if (!best) return undefined;
+
+  const { cells: columns, below } = best;
+  const endsInDelimiter = ({ cells }: HeadRow): boolean => cells.length === columns.length + 1 && cells.at(-1) === '';
+  const layout: Layout = {
+    delimiter: best.delimiter,
+    columns,
+    headerLine: best.line,
+    rowsAbove: best.rowsAbove,
+    trailingDelimiter: below.length > 1 && below.every(endsInDelimiter),
+    guarded: columns[0] === REJECTION_COLUMN,
+  };
+  return { layout, rest: best.rest, restLine: best.restLine };
+}
+
+interface HeadRow extends Omit<Header, 'layout'> {
+  delimiter: string;
+  cells: string[];
+  line: number;
+}
+
+function firstRows(head: Buffer, file: string, delimiter: string, final: boolean): { rows: HeadRow[]; fault?: Error } {
+  const rows: HeadRow[] = [];
+  try {
+    for (let rest = 0, restLine = 1; rows.length < ROWS_SEARCHED;) {
+      const bytes = head.subarray(rest);
+      const split = splitRows(bytes, { file, delimiter, firstLine: restLine, final, maxRows: 1 });
+      if (split.starts.length === 0) break;
+      const [cells = []] = Rows.numbered(bytes, split, 0).parse(delimiter);
+      rest += split.rest;
+      restLine = split.restLine;
+      rows.push({ delimiter, cells, line: split.lines[0]!, rest, restLine });
+    }
+    return { rows };
+  } catch (error) {
+    // Under the wrong delimiter, sound quotes look broken. Under the right one, reading the rows meets this again.
+    if (error instanceof SourceError) return { rows, fault: error };
+    throw error;
+  }
+}

@@ -1,0 +1,30 @@
+import Papa from 'papaparse';
+import type { Layout } from './find-header.js';
+
+/** The first column of a file of rejected rows. It also tells the reader that the file's cells are guarded. */
+export const REJECTION_COLUMN = 'catena_rejection';
+
+// A spreadsheet would run these as formulas. Leading apostrophes are part of the pattern so that the guard can be undone.
+const formula = /^'*[=+\-@\t\r]/;
+const plainNumber = /^[+-][\d.,]+$/;
+
+const guardCell = (cell: string): string => (formula.test(cell) && !plainNumber.test(cell) ? `'${cell}` : cell);
+
+export const unguardCell = (cell: string): string => (cell[0] === "'" && formula.test(cell) ? cell.slice(1) : cell);
+
+function csvLine({ delimiter, guarded }: Layout, first: string, cells: string[]): string {
+  // Rows rejected a second time already have a rejection column.
+  const rest = guarded ? cells.slice(1).map(unguardCell) : cells;
+  return `${Papa.unparse([[first, ...rest].map(guardCell)], { delimiter })}\r\n`;
+}
+
+export function rejectsCsvHeader(layout: Layout): string {
+  return `\uFEFF${csvLine(layout, REJECTION_COLUMN, layout.columns)}`;
+}
+
+/** A rejected row with its reason, as text that opens safely in a spreadsheet and can be imported again. */
+export function rejectsCsvRow(layout: Layout, raw: Buffer, reason: string): string {
+  const [cells = []] = Papa.parse<string[]>(raw.toString(), { delimiter: layout.delimiter, newline: '\n' }).data;
+  if (layout.trailingDelimiter && cells.length === layout.columns.length + 1 && cells.at(-1) === '') cells.pop();
+  return csvLine(layout, reason, cells);
+}

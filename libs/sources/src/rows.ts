@@ -1,0 +1,96 @@
+import Papa from 'papaparse';
+import type { Layout } from './find-header.js';
+import { unguardCell } from './rejects-csv.js';
+import type { RowSpans } from './split-rows.js';
+
+const LF = 10;
+
+/** Why a row has no cells. */
+export interface Unreadable {
+  problem: string;
+}
+
+/** Some rows of a source, still as bytes. */
+export class Rows {
+  constructor(
+    readonly bytes: Buffer,
+    private readonly spans: RowSpans,
+    /** Each row's position among all the rows of the source, from 0. */
+    readonly ordinals: number[],
+  ) {}
+
+  static numbered(bytes: Buffer, spans: RowSpans, firstRow: number): Rows {
+    return new Rows(
+      bytes,
+      spans,
+      spans.starts.map((_, index) => firstRow + index),
+    );
+  }
+
+  get count(): number {
+    return this.ordinals.length;
+  }
+
+  line(index: number): number {
+    return this.spans.lines[index]!;
+  }
+
+  raw(index: number): Uint8Array {
+    const start = this.spans.starts[index]!;
+    // A plain view costs far less to make than a Buffer.
+    return new Uint8Array(this.bytes.buffer, this.bytes.byteOffset + start, this.spans.ends[index]! - start);
+  }
+
+  /** The chosen rows in bytes of their own, one after another, so that the rest can be freed. */
+  filter(keep: (ordinal: number, index: number) => boolean): Rows {
+    const { starts, ends, lines, misquoted } = this.spans;
+    const chosen: number[] = [];
+    const spans: RowSpans = { starts: [], ends: [], lines: [], misquoted: [] };
+    let size = 0;
+    for (let index = 0; index < this.count; index++) {
+      if (!keep(this.ordinals[index]!, index)) continue;
+      chosen.push(index);
+      spans.starts.push(size);
+      size += ends[index]! - starts[index]!;
+      spans.ends.push(size++);
+      spans.lines.push(lines[index]!);
+      spans.misquoted.push(misquoted[index]!);
+    }
+    if (chosen.length === this.count && size === this.bytes.length && this.endsInLineFeeds()) return this;
+    const bytes = Buffer.alloc(size, LF);
+    chosen.forEach((index, position) => bytes.set(this.raw(index), spans.starts[position]));
+    return new Rows(
+      bytes,
+      spans,
+      chosen.map((index) => this.ordinals[index]!),
+    );
+  }
+
+  /** Each row's cells, however many. Undefined for a misquoted row. */
+  parse(delimiter: string): (string[] | undefined)[] {
+    const { misquoted } = this.spans;
+    const sound = this.filter((_, index) => !misquoted[index]);
+    // Papa.parse would drop a byte-order mark from whichever row happened to come first.
+    const parser = new Papa.Parser({ delimiter, newline: '\n' });
+    const { data } = parser.parse(sound.bytes.toString(), 0, true) as { data: string[][] };
+    if (data.length !== sound.count) throw new Error(`Found ${sound.count} rows but parsed ${data.length}.`);
+    let next = 0;
+    return sound === this ? data : misquoted.map((isMisquoted) => (isMisquoted ? undefined : data[next++]));
+  }
+
+  /** Each row's cells, one for each column. */
+  cells({ delimiter, columns, trailingDelimiter, guarded }: Layout): (string[] | Unreadable)[] {
+    return this.parse(delimiter).map((cells) => {
+      if (!cells) return { problem: 'text follows a closing quote; inside quotes, write a quote twice' };
+      if (trailingDelimiter && cells.length === columns.length + 1 && cells.at(-1) === '') cells.pop();
+      if (cells.length === columns.length) return guarded ? cells.map(unguardCell) : cells;
+      const hint =
+        cells.length > columns.length ? `; a value that holds ${JSON.stringify(delimiter)} needs quotes` : '';
+      return { problem: `the row has ${cells.length} fields and the header has ${columns.length}${hint}` };
+    });
+  }
+
+  private endsInLineFeeds(): boolean {
+    return this.spans.ends.every((end) => this.bytes[end] === LF);
+  }
+}

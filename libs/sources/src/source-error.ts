@@ -1,0 +1,10 @@
+/** The source cannot be imported as it is. No record has changed. */
+export class SourceError extends Error {
+  constructor(
+    message: string,
+    /** Whether trying again may help. */
+    readonly passing = false,
+  ) {
+    super(message);
+  }
+}

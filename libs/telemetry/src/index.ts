@@ -1,0 +1,5 @@
+export { Counter, Gauge, Registry } from 'prom-client';
+export { Log, createLog } from './log.js';
+export { serveMetrics } from './metrics-server.js';
+export { type LogLabels, RunLog, RunLogWriter, readRunLog } from './run-log.js';
+export { type Tally, type TallyName, addTallies, foldTallies, readTallies } from './tally.js';

@@ -1,0 +1,73 @@
+import type { LogEntry, LogLevel } from '#contracts';
+import { type Database, type Queryable, storableText } from '#database';
+import type { Log } from './log.js';
+
+export interface LogLabels {
+  chain?: string;
+  run?: string;
+  import?: string;
+  attempt?: string;
+}
+
+type Line = [string, Date, LogLevel, string | undefined, string | undefined, string, string | undefined];
+
+/** Stores runs' log lines outside any transaction, so that they outlive it. */
+export class RunLogWriter {
+  private waiting: Line[] = [];
+  private written = Promise.resolve();
+
+  constructor(
+    private readonly database: Database,
+    private readonly log: Log,
+    private readonly node: string,
+  ) {}
+
+  write(labels: LogLabels, level: LogLevel, message: string, data?: object): void {
+    this.log[level]({ ...labels, data }, '%s', message);
+    if (labels.run === undefined) return;
+    const json = data && JSON.stringify(data);
+    const line: Line = [labels.run, new Date(), level, labels.import, labels.attempt, storableText(message), json];
+    if (this.waiting.push(line) === 1) this.written = this.written.then(() => this.store());
+  }
+
+  flush(): Promise<void> {
+    return this.written;
+  }
+
+  private async store(): Promise<void> {
+    const lines = this.waiting;
+    this.waiting = [];
+    const columns = lines[0]!.map((_, column) => lines.map((line) => line[column]));
+    await this.database
+      .query(
+        `insert into catena.log (run_id, time, level, import, attempt_id, message, data, node)
+         select *, $8 from unnest($1::bigint[], $2::timestamptz[], $3::text[], $4::text[], $5::bigint[], $6::text[], $7::json[])`,
+        [...columns, this.node],
+      )
+      .catch((err: unknown) => this.log.warn({ err }, 'Log lines were not stored with their run'));
+  }
+}
+
+/** A log whose lines go to the node's output and to `catena logs`. */
+export class RunLog {
+  constructor(
+    private readonly writer: RunLogWriter,
+    private readonly labels: LogLabels,
+  ) {}
+
+  write(level: LogLevel, message: string, data?: object): void {
+    this.writer.write(this.labels, level, message, data);
+  }
+}
+
+export async function readRunLog(
+  database: Queryable,
+  run: string,
+  filter: { import?: string | undefined; cursor?: string | undefined; limit: number },
+): Promise<LogEntry[]> {
+  return database.query<LogEntry>(
+    `select id, to_json(time) as time, level, import, attempt_id as attempt, node, message, data from catena.log
+     where run_id = $1 and id > $2 and ($3::text is null or import = $3) order by id limit $4`,
+    [run, filter.cursor ?? 0, filter.import, filter.limit],
+  );
+}
