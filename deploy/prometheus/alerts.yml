@@ -1,0 +1,79 @@
+# Every orchestrator replica reports the same values, hence `max` and never `sum` across them.
+# Each alert needs a case in alerts.test.yml and an entry in docs/operations.md; a test checks that.
+groups:
+  - name: catena-chains
+    rules:
+      # The second half keeps the alert from resolving just because the orchestrator is restarting.
+      - alert: CatenaChainStalled
+        expr: (max by (chain) (catena_chain_stalled) or max by (chain) (last_over_time(catena_chain_stalled[5m]))) == 1
+        labels: { severity: critical }
+        annotations:
+          summary: >-
+            Chain {{ $labels.chain }} is stalled
+            {{- range printf "max by (import, reason) (catena_chain_stall_seconds{chain=%q})" $labels.chain | query | sortByLabel "import" }}
+            at {{ .Labels.import }} ({{ .Labels.reason }}){{ end }}
+          runbook: docs/operations.md#catenachainstalled
+
+      - alert: CatenaChainFailed
+        expr: (max by (chain) (catena_chain_failed) or max by (chain) (last_over_time(catena_chain_failed[5m]))) == 1
+        labels: { severity: critical }
+        annotations:
+          summary: Chain {{ $labels.chain }} has failed
+          runbook: docs/operations.md#catenachainfailed
+
+      - alert: CatenaChainOverdue
+        expr: max by (chain) (catena_chain_overdue_seconds) > 300
+        # An orchestrator that has just started needs a moment to catch up.
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: Chain {{ $labels.chain }} was due {{ $value | humanizeDuration }} ago and has not started
+          runbook: docs/operations.md#catenachainoverdue
+
+  - name: catena-rows
+    interval: 1m
+    rules:
+      # One series that outlives any replica, so that a week's increase is whole.
+      - record: chain_import_outcome:catena_rows:max
+        expr: max by (chain, import, outcome) (catena_rows_total)
+
+      # Against the import's own past, so that a feed which always has a few bad rows stays quiet.
+      - alert: CatenaRejectedRowsRising
+        expr: |
+          sum by (chain, import) (increase(chain_import_outcome:catena_rows:max{outcome="rejected"}[1h]))
+            / sum by (chain, import) (increase(chain_import_outcome:catena_rows:max[1h])) > 0.01
+          unless
+          sum by (chain, import) (increase(chain_import_outcome:catena_rows:max{outcome="rejected"}[1h]))
+            / sum by (chain, import) (increase(chain_import_outcome:catena_rows:max[1h]))
+          <= 2 * sum by (chain, import) (increase(chain_import_outcome:catena_rows:max{outcome="rejected"}[8d] offset 1h))
+            / sum by (chain, import) (increase(chain_import_outcome:catena_rows:max[8d] offset 1h))
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $labels.chain }}/{{ $labels.import }} rejected {{ $value | humanizePercentage }} of its rows in the last hour'
+          runbook: docs/operations.md#catenarejectedrowsrising
+
+  - name: catena-cluster
+    rules:
+      - alert: CatenaNoWorkers
+        expr: max(catena_nodes{role="worker"}) == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: No worker is running
+          runbook: docs/operations.md#catenanoworkers
+
+      - alert: CatenaQueueBacklog
+        expr: max by (queue, thread) (catena_queue_oldest_seconds) > 300
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: A task has waited {{ $value | humanizeDuration }} on queue {{ $labels.queue }}
+          runbook: docs/operations.md#catenaqueuebacklog
+
+      - alert: CatenaMetricsMissing
+        expr: absent(catena_nodes)
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: No orchestrator is reporting, so the other alerts are blind
+          runbook: docs/operations.md#catenametricsmissing
