@@ -1,0 +1,7 @@
+import { load } from './load.js';
+import { nightly } from './nightly.js';
+import { recovery } from './recovery.js';
+import type { Scenario } from './scenario.js';
+import { unplanned } from './unplanned.js';
+
+export const scenarios = new Map<string, Scenario>(Object.entries({ load, nightly, unplanned, recovery }));
