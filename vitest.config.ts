@@ -6,6 +6,13 @@ const libs = fileURLToPath(new URL('libs', import.meta.url));
 export default defineConfig({
   resolve: { alias: [{ find: /^#([a-z-]+)$/, replacement: `${libs}/$1/src/index.ts` }] },
   test: {
-    projects: [{ extends: true, test: { name: 'unit', include: ['{apps,libs}/**/*.test.ts'] } }],
+    // The cluster tests mostly wait for other processes, so even two cores can take three files at once.
+    maxWorkers: 3,
+    testTimeout: 90_000,
+    hookTimeout: 90_000,
+    projects: [
+      { extends: true, test: { name: 'unit', include: ['{apps,libs,drills}/**/*.test.ts'] } },
+      { extends: true, test: { name: 'e2e', include: ['test/**/*.test.ts'] } },
+    ],
   },
 });

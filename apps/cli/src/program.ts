@@ -1,10 +1,8 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import type { RunState } from '#contracts';
+import { runStates } from '#contracts';
 import type { Host, Invocation } from './invocation.js';
 
 type Perform = (command: (cli: Invocation) => Promise<number | void>) => Promise<void>;
-
-const runStates: RunState[] = ['queued', 'running', 'succeeded', 'failed', 'stalled', 'cancelled', 'superseded'];
 
 const wholeNumber = (least: number) => (text: string) => {
   if (!/^\d{1,9}$/.test(text) || Number(text) < least) {
@@ -131,6 +129,7 @@ export function defineProgram(host: Host, perform: Perform): Command {
   program
     .command('orchestrator')
     .description('run an orchestrator in this process')
+    .option('--apply', 'apply the project first')
     .action(action(() => import('./commands/orchestrator.js')));
   program
     .command('worker')

@@ -1,6 +1,7 @@
 export { Attempt, type Ending, type TaskHandler } from './attempt.js';
 export { AttemptRunner, TaskHandlers } from './attempt-runner.js';
 export { ClusterModule } from './cluster.module.js';
+export { addClusterMetrics } from './cluster-metrics.js';
 export { readNodes, readQueues } from './cluster-status.js';
 export { type AttemptJob, Delivery, workerOptions } from './delivery.js';
 export { Loops } from './loops.js';

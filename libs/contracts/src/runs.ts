@@ -1,4 +1,5 @@
-export type RunState = 'queued' | 'running' | 'succeeded' | 'failed' | 'stalled' | 'cancelled' | 'superseded';
+export const runStates = ['queued', 'running', 'succeeded', 'failed', 'stalled', 'cancelled', 'superseded'] as const;
+export type RunState = (typeof runStates)[number];
 export type ImportState =
   'pending' | 'running' | 'waiting' | 'succeeded' | 'skipped' | 'failed' | 'stalled' | 'cancelled';
 export type Phase = 'pre-import' | 'load' | 'transform' | 'post-import';

@@ -4,6 +4,7 @@ import { from as copyFrom } from 'pg-copy-streams';
 import { faultPoint } from './fault-point.js';
 import { asDatabaseFault, ConnectionLost } from './faults.js';
 import { Queryable } from './queryable.js';
+import { streamUserQuery, type UserQuery } from './user-query.js';
 
 export class Transaction extends Queryable {
   private readonly whenCommitted: (() => void)[] = [];
@@ -30,10 +31,10 @@ export class Transaction extends Queryable {
     await finished(stream.end(lines)).catch(asDatabaseFault);
   }
 
-  /** For users' statements. They may leave session state behind, so the connection is not used again. */
-  lendConnection(): PoolClient {
+  async streamUserQuery(query: UserQuery, onRows: (rows: unknown[]) => Promise<void> | void): Promise<string[]> {
+    // A user's statement may leave session state behind.
     this.reusable = false;
-    return this.connection();
+    return streamUserQuery(this.connection(), query, onRows);
   }
 
   afterCommit(effect: () => void): void {

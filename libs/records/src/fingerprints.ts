@@ -3,7 +3,7 @@
 // any later write, plain SQL included, breaks the seal with no trigger.
 import { quote, type Queryable } from '#database';
 import { tableSql } from './columns.js';
-import { candidatesSql, partsSql, witnessSql } from './lookups.js';
+import { candidatesSql, NO_TARGET, partsSql, witnessSql } from './lookups.js';
 import type { WriteTarget } from './stage.js';
 
 export const rowPart = (alias: string): string => `substring(${alias}.sys_fingerprint for 16)`;
@@ -19,7 +19,7 @@ export function readSoundFingerprints(database: Queryable, target: WriteTarget, 
                        from ${candidatesSql(mapping)} found) ref_${index}
             on ref_${index}.sys_id = t.${quote(mapping.field.name)} and ref_${index}.matches = 1`;
   });
-  const context = ['$1::bytea', ...references.map((_, index) => `coalesce(ref_${index}.witness, int8send(0))`)];
+  const context = ['$1::bytea', ...references.map((_, index) => `coalesce(ref_${index}.witness, '\\x${NO_TARGET}')`)];
   const sound = `${isSealed('t')} and ${contextPart('t')} = ${context.join(' || ')}`;
   return readFingerprints(database, `${tableSql(target.table.name)} t ${joins.join(' ')} where ${sound}`, [mapHash]);
 }

@@ -1,10 +1,18 @@
 export { changeSchema } from './change-schema.js';
 export { readLeftoverFingerprints, readSoundFingerprints } from './fingerprints.js';
-export { type Lookup, type Match, findCaseTwins, findTargets } from './lookups.js';
+export { type Lookup, type Match, findCaseTwins, findTargets, MISSING_TARGET, NO_TARGET } from './lookups.js';
 export { newRecordIds, type RecordIds } from './record-ids.js';
 export { linkSelfReferences, type Unlinked } from './self-references.js';
 export { Stage, type StagedRecord, type WriteTarget } from './stage.js';
-export { takeBackBatch } from './take-back.js';
+export { takeBackBatch, type WrittenBatch } from './take-back.js';
 export { Invalid } from './values/invalid.js';
 export { type Convention, type ValueReader, valueReader } from './values/value-reader.js';
-export { ConcurrentWrite, copyRecords, mergeStage, type WriteCounts } from './write-records.js';
+export {
+  ConcurrentWrite,
+  copyRecords,
+  isEmpty,
+  lockOutWriters,
+  mergeStage,
+  type WriteCounts,
+} from './write-records.js';
+export { readOnlyQuery } from './read-only-query.js';

@@ -14,6 +14,11 @@ export interface Match {
   witness: string;
 }
 
+/** The witness of a reference that is empty. */
+export const NO_TARGET = '0'.repeat(16);
+/** The witness of a reference whose target is missing. It never holds, since the target may appear. */
+export const MISSING_TARGET = 'f'.repeat(16);
+
 /** The records that a reference may point to: `sys_id`, and `part_N` for each value they are found by. */
 export function candidatesSql({ field, by }: ReferenceMapping, target = tableSql(field.references)): string {
   const aliases = new Map([['', 'target']]);

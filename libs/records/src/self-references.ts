@@ -30,7 +30,7 @@ export async function linkSelfReferences(tx: Transaction, target: WriteTarget): 
     const parts = mapping.by.map((_, part) => `part_${part}`);
     const same = mapping.by.map(({ field }, part) => `found.part_${part} = ${comparable(field, wanted[part]!)}`);
     await tx.query(
-      `create table ${links} on commit drop as
+      `create temp table ${links} on commit drop as
        select s.sys_line as line, s.sys_id as id, array[${wanted.map((value) => `${value}::text`).join(', ')}] as lookup,
          found.target, coalesce(found.matches, 0) as matches
        from ${STAGE} s left join (

@@ -26,6 +26,8 @@ export const lookupColumn = (reference: number, part: number): string => `sys_lo
 
 /** A temporary table of records on their way into the target. */
 export class Stage {
+  private anyIncomplete = false;
+
   private constructor(
     private readonly tx: Transaction,
     private readonly target: WriteTarget,
@@ -45,13 +47,14 @@ export class Stage {
     ];
     const linked = target.selfReferences.map(({ field }) => [quote(field.name), 'uuid']);
     const columns = [...copied, ...linked].map((column) => column.join(' '));
-    await tx.query(`create table ${STAGE} (${columns.join(', ')}) on commit drop`);
+    await tx.query(`create temp table ${STAGE} (${columns.join(', ')}) on commit drop`);
     return new Stage(tx, target, copied.map(([name]) => name).join(', '));
   }
 
   async add(records: StagedRecord[]): Promise<void> {
     let lines = '';
     for (const { line, incomplete, text } of records) lines += `${line}\t${incomplete ? 't' : 'f'}\t${text}\n`;
+    this.anyIncomplete ||= records.some(({ incomplete }) => incomplete);
     await this.tx.copy(`${STAGE} (${this.copied})`, lines);
   }
 
@@ -61,6 +64,7 @@ export class Stage {
 
   /** The lines of incomplete records that would be new. */
   async findIncomplete(): Promise<number[]> {
+    if (!this.anyIncomplete) return [];
     const { table } = this.target;
     const rows = await this.tx.query<{ line: number }>(
       `select sys_line as line from ${STAGE} s

@@ -46,7 +46,7 @@ async function deleteInserts(tx: Transaction, table: TableDefinition, written: W
   const name = tableSql(table.name);
   // The lock keeps new references away until the records are gone.
   await tx.query(
-    `create table pg_temp.sys_doomed on commit drop as
+    `create temp table pg_temp.sys_doomed on commit drop as
      select sys_id from ${name}
      where sys_id between ${literal(written.firstId)} and ${literal(written.lastId)}
        and sys_import_set = ${literal(written.importSet)} and xmin = ${literal(written.writtenIn)}::xid for update;

@@ -1,8 +1,8 @@
-import { literal, quote, type Transaction } from '#database';
-import type { Mapping } from '#definitions';
+import { literal, type Queryable, quote, type Transaction } from '#database';
+import type { Mapping, TableDefinition } from '#definitions';
 import { sameKey, tableSql } from './columns.js';
 import { contextPart, isSealed } from './fingerprints.js';
-import { lookupColumn, STAGE, type StagedRecord, type WriteTarget } from './stage.js';
+import { STAGE, type StagedRecord, type WriteTarget } from './stage.js';
 
 export interface WriteCounts {
   inserted: number;
@@ -14,6 +14,15 @@ export class ConcurrentWrite extends Error {
   constructor(table: string) {
     super(`Records of ${table} kept changing while they were being imported.`);
   }
+}
+
+export async function isEmpty(database: Queryable, table: TableDefinition): Promise<boolean> {
+  return (await database.query(`select from ${tableSql(table.name)} limit 1`)).length === 0;
+}
+
+/** Until the transaction ends. Readers go on. */
+export async function lockOutWriters(tx: Transaction, table: TableDefinition): Promise<void> {
+  await tx.query(`lock table ${tableSql(table.name)} in share row exclusive mode`);
 }
 
 const columnsOf = (mappings: Mapping[]): string[] => mappings.map(({ field }) => quote(field.name));
@@ -52,12 +61,9 @@ export async function mergeStage(
 
 function mergeSql({ table, mappings, selfReferences, shared }: WriteTarget): string {
   const name = tableSql(table.name);
-  const fields = [
-    ...mappings.map((mapping) => ({ mapping, blank: `s.${quote(mapping.field.name)} is null` })),
-    ...selfReferences.map((mapping, reference) => ({ mapping, blank: `s.${lookupColumn(reference, 0)} is null` })),
-  ].map(({ mapping, blank }) => {
+  const fields = [...mappings, ...selfReferences].map((mapping) => {
     const column = quote(mapping.field.name);
-    const value = mapping.blank === 'keep' ? `case when ${blank} then t.${column} else s.${column} end` : `s.${column}`;
+    const value = mapping.blank === 'keep' ? `coalesce(s.${column}, t.${column})` : `s.${column}`;
     const replaced = `${literal(`"${mapping.field.name}":`)} || coalesce(to_json(t.${column}::text)::text, 'null')`;
     return { column, value, replaced: `case when ${value} is distinct from t.${column} then ${replaced} end` };
   });
@@ -71,8 +77,7 @@ function mergeSql({ table, mappings, selfReferences, shared }: WriteTarget): str
         ${fields.map(({ column, value }) => `${value} as ${column}`).join(', ')},
         case when t.sys_id is not null
           then array_to_string(array[${fields.map(({ replaced }) => replaced).join(', ')}], ',') end as sys_replaced,
-        t.sys_id is not null and s.sys_fingerprint is not null
-          and (t.sys_sealed and t.sys_fingerprint is not null and ${sameContext}) is not true as sys_stale
+        t.sys_id is not null and (t.sys_sealed and t.sys_fingerprint is not null and ${sameContext}) is not true as sys_stale
       from ${STAGE} s
       left join lateral (
         select t.*, t.ctid as sys_place, t.xmin as sys_version, ${isSealed('t')} as sys_sealed

@@ -1,4 +1,4 @@
-export { Counter, Gauge, Registry } from 'prom-client';
+export { Scrape } from './scrape.js';
 export { Log, createLog } from './log.js';
 export { serveMetrics } from './metrics-server.js';
 export { type LogLabels, RunLog, RunLogWriter, readRunLog } from './run-log.js';

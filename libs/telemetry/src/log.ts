@@ -2,6 +2,7 @@ import { type LogFn, pino } from 'pino';
 
 /** The node's JSON log. A class, so that it can be injected. */
 export abstract class Log {
+  abstract isLevelEnabled(level: string): boolean;
   abstract debug: LogFn;
   abstract info: LogFn;
   abstract warn: LogFn;

@@ -2,15 +2,16 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { collectDefaultMetrics, Registry } from 'prom-client';
 import { messageOf } from '#contracts';
+import type { Scrape } from './scrape.js';
 
 /** Serves the process's own metrics, and whatever `collect` adds at each scrape. */
-export async function serveMetrics(host: string, port: number, collect: () => Promise<Registry>): Promise<void> {
+export async function serveMetrics(host: string, port: number, collect: () => Promise<Scrape>): Promise<void> {
   const ofProcess = new Registry();
   collectDefaultMetrics({ register: ofProcess });
   const server = createServer((request, response) => {
     if (request.url?.split('?')[0] !== '/metrics') return void response.writeHead(404).end();
     collect()
-      .then((collected) => Registry.merge([collected, ofProcess]).metrics())
+      .then(({ registry }) => Registry.merge([registry, ofProcess]).metrics())
       .then(
         (text) => response.writeHead(200, { 'content-type': ofProcess.contentType }).end(text),
         // A failed scrape raises an alert; gauges that read 0 would hide a stall.

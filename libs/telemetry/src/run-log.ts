@@ -24,10 +24,14 @@ export class RunLogWriter {
 
   write(labels: LogLabels, level: LogLevel, message: string, data?: object): void {
     this.log[level]({ ...labels, data }, '%s', message);
-    if (labels.run === undefined) return;
+    if (labels.run === undefined || !this.keeps(level)) return;
     const json = data && JSON.stringify(data);
     const line: Line = [labels.run, new Date(), level, labels.import, labels.attempt, storableText(message), json];
     if (this.waiting.push(line) === 1) this.written = this.written.then(() => this.store());
+  }
+
+  keeps(level: LogLevel): boolean {
+    return level !== 'debug' || this.log.isLevelEnabled(level);
   }
 
   flush(): Promise<void> {
@@ -54,6 +58,10 @@ export class RunLog {
     private readonly writer: RunLogWriter,
     private readonly labels: LogLabels,
   ) {}
+
+  keeps(level: LogLevel): boolean {
+    return this.writer.keeps(level);
+  }
 
   write(level: LogLevel, message: string, data?: object): void {
     this.writer.write(this.labels, level, message, data);

@@ -1,6 +1,7 @@
 import type { Queryable } from '#database';
 
-export type TallyName = 'runs' | 'stalls' | 'rows' | 'attempts' | 'ticks_skipped' | 'imports' | 'import_seconds';
+export type TallyName =
+  'runs' | 'stalls' | 'rows' | 'attempts' | 'schedule_ticks_skipped' | 'imports' | 'import_seconds';
 
 export interface Tally {
   name: TallyName;

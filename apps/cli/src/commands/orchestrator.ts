@@ -1,9 +1,11 @@
 import { stateDirOf, writeAddress } from '#local-stack';
 import { runOrchestrator } from '../../../orchestrator/src/index.js';
 import type { Invocation } from '../invocation.js';
+import { loadProject } from '../project/load-project.js';
 
-export default function orchestrator(cli: Invocation): Promise<void> {
+export default async function orchestrator(cli: Invocation, options: { apply?: boolean }): Promise<void> {
   return runOrchestrator({
+    project: options.apply ? (await loadProject(cli)).source : undefined,
     async onGeneratedToken(address) {
       const stateDir = stateDirOf(cli.projectDir);
       // Never taken back: an address counts only while the process that wrote it lives.

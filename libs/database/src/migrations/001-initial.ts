@@ -29,7 +29,9 @@ create table catena.chain (
   defined boolean not null default true,
   paused boolean not null default false,
   schedule jsonb,
-  next_run_at timestamptz
+  next_run_at timestamptz,
+  -- The oldest tick that started no run because an earlier run was still going.
+  skipped_since timestamptz
 );
 create index on catena.chain (next_run_at);
 
@@ -59,7 +61,7 @@ create table catena.run_import (
   message text,
   passed_over boolean not null default false,
   reruns integer not null default 0,
-  stall_after interval not null,
+  stall_after_ms double precision not null,
   started_at timestamptz,
   ended_at timestamptz,
   unique (run_id, name)
@@ -131,9 +133,9 @@ create table catena.import_set (
   id bigint primary key generated always as identity,
   run_import bigint not null references catena.run_import,
   table_name text not null,
+  keyless boolean not null,
   file text not null,
   layout json not null,
-  batches integer not null default 0,
   total_rows integer not null default 0,
   notes text[] not null,
   discarded boolean not null default false,

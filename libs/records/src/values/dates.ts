@@ -92,7 +92,7 @@ function inUtc({ wallClock, fraction, offsetMinutes }: Written, timezone: string
 function readWritten(text: string, { format, order }: DateStyle): Written | Invalid {
   if (format === undefined) return readSpelling(text, order);
   // Two-digit years fall within fifty years of this date.
-  const time = parse(text, format, new UTCDate(2000, 0, 1));
+  const time = parse(text, format, new UTCDate(2000, 0, 1), { useAdditionalDayOfYearTokens: true });
   if (!(time.getFullYear() >= 1000)) return new Invalid(`does not fit the format ${format}`);
   const namesZone = /[XxTt]/.test(format.replace(/'[^']*'/g, ''));
   const milliseconds = time.getMilliseconds();

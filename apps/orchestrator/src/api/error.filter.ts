@@ -1,0 +1,42 @@
+import { type ArgumentsHost, Catch, type ExceptionFilter, HttpException } from '@nestjs/common';
+import type { Response } from 'express';
+import { CatenaError, type ErrorCode, type ErrorReply, messageOf } from '#contracts';
+import { ConnectionLost } from '#database';
+import type { Log } from '#telemetry';
+
+const statuses: Record<ErrorCode | 'internal', number> = {
+  invalid_request: 400,
+  unauthorized: 401,
+  not_found: 404,
+  conflict: 409,
+  invalid_definitions: 422,
+  internal: 500,
+  unavailable: 503,
+};
+
+/** Gives every failure the one shape of ErrorReply. */
+@Catch()
+export class ErrorFilter implements ExceptionFilter {
+  constructor(private readonly log: Log) {}
+
+  catch(thrown: unknown, host: ArgumentsHost): void {
+    const error = describe(thrown);
+    if (error.code === 'internal') this.log.error({ err: thrown }, 'A request failed');
+    const response = host.switchToHttp().getResponse<Response>();
+    // Half a download must not pass for a whole one.
+    if (response.headersSent) response.destroy();
+    else response.status(statuses[error.code]).json({ error } satisfies ErrorReply);
+  }
+}
+
+function describe(thrown: unknown): ErrorReply['error'] {
+  const message = messageOf(thrown);
+  if (thrown instanceof CatenaError) {
+    return { code: thrown.code, message, ...(thrown.problems.length > 0 && { problems: thrown.problems }) };
+  }
+  if (thrown instanceof ConnectionLost) return { code: 'unavailable', message };
+  // Express's body parser marks its own errors with a status.
+  const status = thrown instanceof HttpException ? thrown.getStatus() : (thrown as { status?: number }).status;
+  if (status !== undefined && status < 500) return { code: status === 404 ? 'not_found' : 'invalid_request', message };
+  return { code: 'internal', message: 'The orchestrator failed; its log says why.' };
+}

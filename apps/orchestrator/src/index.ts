@@ -1,0 +1,47 @@
+import type { AddressInfo } from 'node:net';
+import { NestFactory } from '@nestjs/core';
+import type { NestExpressApplication } from '@nestjs/platform-express';
+import { ClusterModule, readNodeSettings, runNode } from '#cluster';
+import type { ProjectSource } from '#contracts';
+import { Projects } from '#projects';
+import { Log } from '#telemetry';
+import { ErrorFilter } from './api/error.filter.js';
+import { Tokens } from './api/tokens.js';
+import { CallbacksProcessor } from './callbacks.processor.js';
+import { Maintenance } from './maintenance.js';
+import { Metrics } from './metrics.js';
+import { OrchestratorModule } from './orchestrator.module.js';
+
+export interface OrchestratorOptions {
+  /** Applied before the API opens. */
+  project?: ProjectSource | undefined;
+  onGeneratedToken(address: { url: string; token: string }): unknown;
+}
+
+/** Runs an orchestrator in this process until a signal stops it. */
+export async function runOrchestrator(options: OrchestratorOptions): Promise<void> {
+  const settings = readNodeSettings('orchestrator');
+  const root = { module: OrchestratorModule, imports: [await ClusterModule.connect(settings)] };
+  const app = await NestFactory.create<NestExpressApplication>(root, { logger: ['error'], bodyParser: false });
+  const tokens = app.get(Tokens);
+  // Ahead of the body parser, so that a stranger cannot make it read anything.
+  app.use(tokens.guard);
+  app.useBodyParser('json', { limit: '100mb' }).disable('x-powered-by').set('etag', false);
+  await app.useGlobalFilters(new ErrorFilter(app.get(Log))).init();
+
+  await runNode(app, {
+    async start() {
+      if (options.project) await app.get(Projects).apply(options.project);
+      app.get(CallbacksProcessor).start();
+      app.get(Maintenance).start();
+      await app.get(Metrics).serve();
+      const token = settings.token === undefined ? await tokens.generate() : undefined;
+      const { port } = (await app.listen(settings.port, settings.host)).address() as AddressInfo;
+      const host = ['0.0.0.0', '::'].includes(settings.host) ? '127.0.0.1' : settings.host;
+      const url = `http://${host.includes(':') ? `[${host}]` : host}:${port}`;
+      if (token) await options.onGeneratedToken({ url, token });
+      app.get(Log).info({ url }, 'Listening');
+    },
+    stopTakingWork: () => app.get(CallbacksProcessor).stop(),
+  });
+}

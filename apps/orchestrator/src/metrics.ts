@@ -1,0 +1,30 @@
+import { Injectable } from '@nestjs/common';
+import { addChainMetrics, ChainViews, Versions } from '#chains';
+import { addClusterMetrics, NodeSettings } from '#cluster';
+import { Database } from '#database';
+import { readTallies, Scrape, serveMetrics } from '#telemetry';
+
+const DEFAULT_PORT = 9464;
+
+/** Computed from the database at each scrape, because a dead process reports nothing. */
+@Injectable()
+export class Metrics {
+  constructor(
+    private readonly database: Database,
+    private readonly chains: ChainViews,
+    private readonly versions: Versions,
+    private readonly settings: NodeSettings,
+  ) {}
+
+  serve(): Promise<void> {
+    return serveMetrics(this.settings.host, this.settings.metricsPort ?? DEFAULT_PORT, () => this.scrape());
+  }
+
+  private async scrape(): Promise<Scrape> {
+    const scrape = new Scrape(await readTallies(this.database));
+    const latest = await this.versions.latest(this.database);
+    await addChainMetrics(scrape, this.database, await this.chains.read(), latest?.bundle);
+    await addClusterMetrics(scrape, this.database);
+    return scrape;
+  }
+}

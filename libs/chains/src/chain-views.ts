@@ -1,0 +1,40 @@
+import { Injectable } from '@nestjs/common';
+import type { ChainStatus } from '#contracts';
+import { Database } from '#database';
+import { describeSchedule, type Schedule } from '#definitions';
+import { RUN_SUMMARY } from './run-views.js';
+
+export interface ChainHealth extends ChainStatus {
+  /** How long ago the oldest tick that has started no run was due. */
+  overdueSeconds: number;
+  lastSuccess: string | null;
+}
+
+@Injectable()
+export class ChainViews {
+  constructor(private readonly database: Database) {}
+
+  /** Every defined chain, or the one named. A run of one import alone does not count as the chain's success. */
+  async read(name: string | null = null): Promise<ChainHealth[]> {
+    const chains = await this.database.query<Omit<ChainHealth, 'schedule'> & { schedule: Schedule | null }>(
+      `select c.name, c.paused, c.schedule, to_json(c.next_run_at) as "nextRunAt",
+         greatest(extract(epoch from now() - least(c.next_run_at, c.skipped_since)), 0)::float8 as "overdueSeconds",
+         success.id as "lastSuccess", to_json(success.ended_at) as "lastSuccessAt",
+         (select to_json(last) from (select ${RUN_SUMMARY} from catena.run r where chain = c.name order by r.id desc limit 1) last)
+           as "lastRun",
+         (select max(id) from catena.run where chain = c.name and state = 'failed' and id > coalesce(success.id, 0)) as "failedRun",
+         array(select json_build_object('run', r.id::text, 'import', i.name, 'reason', s.reason, 'since', s.since,
+                                        'resumable', r.state = 'stalled')
+               from (select distinct on (i.name, s.reason) s.run_import, s.reason, min(s.since) over (partition by i.name, s.reason) as since
+                     from catena.stall s join catena.run_import i on i.id = s.run_import
+                     where s.chain = c.name order by i.name, s.reason, i.id desc) s
+               join catena.run_import i on i.id = s.run_import join catena.run r on r.id = i.run_id order by r.id desc, i.id) as stalls
+       from catena.chain c left join lateral (
+         select id, ended_at from catena.run where chain = c.name and state = 'succeeded' and only_import is null
+         order by id desc limit 1) success on true
+       where c.defined and ($1::text is null or c.name = $1) order by c.name`,
+      [name],
+    );
+    return chains.map((chain) => ({ ...chain, schedule: chain.schedule && describeSchedule(chain.schedule) }));
+  }
+}

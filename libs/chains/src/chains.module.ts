@@ -1,0 +1,25 @@
+import { Module } from '@nestjs/common';
+import { ChainViews } from './chain-views.js';
+import { CompletionCallbacks } from './completion-callbacks.js';
+import { ImportSteps } from './import-steps.js';
+import { RunControl } from './run-control.js';
+import { RunViews } from './run-views.js';
+import { Runs } from './runs.js';
+import { Schedules } from './schedules.js';
+import { StallWatch } from './stall-watch.js';
+import { Versions } from './versions.js';
+
+const providers = [
+  ChainViews,
+  CompletionCallbacks,
+  ImportSteps,
+  RunControl,
+  Runs,
+  RunViews,
+  Schedules,
+  StallWatch,
+  Versions,
+];
+
+@Module({ providers, exports: providers })
+export class ChainsModule {}

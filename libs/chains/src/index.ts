@@ -1,0 +1,10 @@
+export { addChainMetrics } from './chain-metrics.js';
+export { ChainsModule } from './chains.module.js';
+export { ChainViews } from './chain-views.js';
+export { CompletionCallbacks } from './completion-callbacks.js';
+export { ImportSteps } from './import-steps.js';
+export { RunControl } from './run-control.js';
+export { type RunFilter, RunViews } from './run-views.js';
+export { publishChains, Schedules } from './schedules.js';
+export { StallWatch } from './stall-watch.js';
+export { Versions } from './versions.js';

@@ -1,0 +1,182 @@
+import { notify, type Tasks } from '#cluster';
+import type { LogLevel, RunState, StallReason } from '#contracts';
+import { storableText, type Transaction } from '#database';
+import type { Bundle, ChainDefinition } from '#definitions';
+import { discardImportSet } from '#imports';
+import { addTallies, type RunLogWriter } from '#telemetry';
+import type { Step } from './after-callback.js';
+import type { StepPayload } from './import-steps.js';
+import { type ImportStanding, isProgressing, nextSteps } from './next-steps.js';
+
+export interface RunRow {
+  id: string;
+  chain: string;
+  version: number;
+  state: RunState;
+  only: string | null;
+}
+
+export interface RunImport extends ImportStanding {
+  id: string;
+  name: string;
+  step: Step;
+  /** The task whose callback it waits for. */
+  task: string | null;
+  reruns: number;
+}
+
+/** A run whose chain's row is locked by `tx`. Every change to the state of a run or an import is made here. */
+export class LockedRun {
+  constructor(
+    readonly tx: Transaction,
+    readonly row: RunRow,
+    readonly bundle: Bundle,
+    readonly imports: Map<string, RunImport>,
+    private readonly tasks: Tasks,
+    private readonly runLog: RunLogWriter,
+  ) {}
+
+  get chain(): ChainDefinition {
+    return this.bundle.chains.get(this.row.chain)!;
+  }
+
+  get isProgressing(): boolean {
+    return [...this.imports.values()].some(isProgressing);
+  }
+
+  get isUnderWay(): boolean {
+    return this.row.state === 'running' || this.row.state === 'stalled';
+  }
+
+  /** Starts whatever is ready, and settles the run's state. */
+  async advance(): Promise<void> {
+    const { start, skip, state } = nextSteps(this.chain, this.imports);
+    for (const [name, parent] of skip)
+      await this.endImport(this.imports.get(name)!, 'skipped', `It comes after ${parent}, which was skipped.`);
+    for (const name of start) await this.startStep(this.imports.get(name)!);
+    await this.setState(state);
+  }
+
+  async startStep(runImport: RunImport, step = runImport.step): Promise<void> {
+    const { id, name } = runImport;
+    const definition = this.chain.imports.get(name)!;
+    const queue = step === 'post-import' ? (definition.postImport?.queue ?? definition.queue) : definition.queue;
+    const task = await this.tasks.enqueue(this.tx, {
+      kind: step,
+      queue: this.bundle.queues.get(queue)!,
+      runImport: id,
+      phase: step === 'import' ? 'load' : step,
+      labels: { chain: this.row.chain, run: this.row.id, import: name },
+      payload: { version: this.row.version } satisfies StepPayload,
+    });
+    await this.update(runImport, { state: 'running', step, task });
+  }
+
+  async endImport(
+    runImport: RunImport,
+    state: 'succeeded' | 'skipped' | 'failed' | 'cancelled',
+    message: string | null,
+  ): Promise<void> {
+    const seconds = await this.update(runImport, { state, task: null }, message);
+    if (state === 'cancelled') return;
+    this.log(
+      state === 'failed' ? 'error' : 'info',
+      `Import ${state}${state === 'skipped' ? `: ${message}` : ''}`,
+      runImport,
+    );
+    if (state !== 'succeeded') return;
+    const labels = { chain: this.row.chain, import: runImport.name };
+    await addTallies(
+      this.tx,
+      { name: 'imports', labels, amount: 1 },
+      { name: 'import_seconds', labels, amount: seconds },
+    );
+  }
+
+  async stall(runImport: RunImport, reason: StallReason, message: string): Promise<void> {
+    const { chain, id } = this.row;
+    await this.update(runImport, { state: 'stalled', reason }, message);
+    await this.tx.query('insert into catena.stall (run_import, chain, reason) values ($1, $2, $3)', [
+      runImport.id,
+      chain,
+      reason,
+    ]);
+    await addTallies(this.tx, { name: 'stalls', labels: { chain, reason }, amount: 1 });
+    this.log('error', `Import stalled (${reason}). Mend it with: catena resume ${id}`, runImport);
+  }
+
+  async clearStall(runImport: RunImport): Promise<void> {
+    await this.update(runImport, { state: 'running' });
+    this.log('info', 'The stall has cleared; the work goes on', runImport);
+  }
+
+  /** Puts an import back to wait its turn at `step`, and with `repeat` to read its source again. */
+  async reset(runImport: RunImport, step: Step, { repeat = false, reruns = 0 }): Promise<void> {
+    await this.revoke(runImport);
+    if (repeat) await discardImportSet(this.tx, runImport.id);
+    await this.update(runImport, { state: 'pending', step, task: null, passedOver: false, reruns });
+  }
+
+  async passOver(runImport: RunImport, message: string): Promise<void> {
+    await this.revoke(runImport);
+    runImport.passedOver = true;
+    await this.endImport(runImport, 'skipped', message);
+  }
+
+  /** After this commits, the run writes nothing more. Stalls stay on record, so that a schedule cannot hide them. */
+  async stop(state: 'cancelled' | 'superseded', message: string): Promise<void> {
+    for (const runImport of this.imports.values()) {
+      await this.revoke(runImport);
+      if (runImport.state === 'pending' || isProgressing(runImport)) await this.endImport(runImport, 'cancelled', null);
+    }
+    await this.setState(state, message);
+  }
+
+  async setState(state: RunState, message: string | null = null): Promise<void> {
+    if (state === this.row.state) return;
+    const { id, chain, only } = this.row;
+    this.row.state = state;
+    await this.tx.query(
+      `update catena.run set state = $2, message = $3, ended_at = case when $2 <> 'running' then clock_timestamp() end,
+         started_at = coalesce(started_at, case when $2 = 'running' then clock_timestamp() end) where id = $1`,
+      [id, state, message],
+    );
+    this.log(
+      state === 'failed' || state === 'stalled' ? 'error' : 'info',
+      `Run ${state}${message ? `: ${message}` : ''}`,
+    );
+    if (state === 'running') return;
+    await notify(this.tx, 'settled', id);
+    if (state !== 'stalled') await addTallies(this.tx, { name: 'runs', labels: { chain, outcome: state }, amount: 1 });
+    if (state === 'succeeded' && only === null)
+      await this.tx.query('delete from catena.stall where chain = $1', [chain]);
+  }
+
+  log(level: LogLevel, message: string, runImport?: RunImport): void {
+    const labels = { chain: this.row.chain, run: this.row.id, ...(runImport && { import: runImport.name }) };
+    this.tx.afterCommit(() => this.runLog.write(labels, level, message));
+  }
+
+  private async revoke({ task }: RunImport): Promise<void> {
+    if (task !== null) await this.tasks.revoke(this.tx, task);
+  }
+
+  /** Gives the seconds since the import started. */
+  private async update(
+    runImport: RunImport,
+    change: Partial<RunImport>,
+    message: string | null = null,
+  ): Promise<number> {
+    if (runImport.state === 'stalled')
+      await this.tx.query('delete from catena.stall where run_import = $1', [runImport.id]);
+    const { id, state, step, task, reason, passedOver, reruns } = Object.assign(runImport, { reason: null }, change);
+    const { seconds } = await this.tx.one<{ seconds: number }>(
+      `update catena.run_import set state = $2, step = $3, task_id = $4, reason = $5, passed_over = $6, reruns = $7, message = $8,
+         started_at = case when $2 = 'running' then coalesce(started_at, clock_timestamp()) when $2 <> 'pending' then started_at end,
+         ended_at = case when $2 not in ('pending', 'running', 'waiting') then clock_timestamp() end
+       where id = $1 returning coalesce(extract(epoch from ended_at - started_at), 0)::float8 as seconds`,
+      [id, state, step, task, reason, passedOver, reruns, message && storableText(message)],
+    );
+    return seconds;
+  }
+}

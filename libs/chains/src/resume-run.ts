@@ -1,0 +1,48 @@
+import { CatenaError, type ResumeRequest } from '#contracts';
+import { didYouMean } from '#definitions';
+import { firstStep } from './after-callback.js';
+import type { LockedRun } from './locked-run.js';
+
+/** Puts the broken links, or the import that `from` names, back in line. `redefined` says that the run has a new version. */
+export async function resumeRun(run: LockedRun, { from, skip }: ResumeRequest, redefined: boolean): Promise<void> {
+  const { imports: definitions } = run.chain;
+  for (const runImport of run.imports.values()) {
+    if (!definitions.has(runImport.name) && !runImport.passedOver)
+      await run.passOver(runImport, 'It is no longer defined.');
+  }
+  if (from !== undefined && from !== 'import') await repeatFrom(run, from);
+
+  for (const runImport of run.imports.values()) {
+    const { state, step } = runImport;
+    if (state !== 'stalled' && state !== 'failed') continue;
+    if (skip) {
+      await run.passOver(runImport, 'It was passed over by `resume --skip`.');
+    } else if (step === 'pre-import') {
+      await run.reset(runImport, step, {});
+    } else {
+      // A failed import's source has probably been mended since, and under a new map its receipts mean something else.
+      const repeat = from === 'import' || (step === 'import' && (state === 'failed' || redefined));
+      await run.reset(runImport, repeat ? 'import' : step, { repeat });
+    }
+  }
+  await run.setState('running');
+  await run.advance();
+}
+
+async function repeatFrom(run: LockedRun, from: string): Promise<void> {
+  const { imports: definitions, name: chain } = run.chain;
+  if (!definitions.has(from)) {
+    const hint = didYouMean(from, ['import', ...definitions.keys()]);
+    throw new CatenaError(
+      'not_found',
+      `--from takes the word import, or an import of ${chain}; "${from}" is neither.${hint}`,
+    );
+  }
+  const repeated = new Set<string>();
+  for (const [name, definition] of definitions) {
+    if (name !== from && !definition.after.some((parent) => repeated.has(parent))) continue;
+    if ((run.row.only ?? name) !== name) continue;
+    repeated.add(name);
+    await run.reset(run.imports.get(name)!, firstStep(definition), { repeat: true });
+  }
+}

@@ -1,0 +1,82 @@
+import { Injectable } from '@nestjs/common';
+import { CatenaError, type ResumeRequest } from '#contracts';
+import { Database } from '#database';
+import type { LockedRun } from './locked-run.js';
+import { resumeRun } from './resume-run.js';
+import { Runs } from './runs.js';
+import { Versions } from './versions.js';
+
+/** What people do to runs. */
+@Injectable()
+export class RunControl {
+  constructor(
+    private readonly database: Database,
+    private readonly runs: Runs,
+    private readonly versions: Versions,
+  ) {}
+
+  async start(chain: string, only?: string): Promise<string> {
+    const started = await this.database.transaction('start', (tx) => this.runs.start(tx, chain, 'manual', only));
+    if (started.kind === 'started') return started.run;
+    throw new CatenaError(
+      'conflict',
+      `Run ${started.behind} of ${chain} is still going, and the chain's overlap is skip. Wait for it, or \`catena cancel ${started.behind}\`.`,
+    );
+  }
+
+  async resume(id: string, request: ResumeRequest): Promise<void> {
+    if (request.skip && request.from !== undefined) {
+      throw new CatenaError(
+        'invalid_request',
+        '--skip passes over an import and --from repeats one; give only one of them.',
+      );
+    }
+    await this.change('resume', id, async (run) => {
+      await assertResumable(run);
+      const redefined = request.latest ? await this.withLatestVersion(run) : undefined;
+      await resumeRun(redefined ?? run, request, redefined !== undefined);
+    });
+  }
+
+  /** A failed or superseded run can be cancelled too, which says that somebody has seen it and clears its alert. */
+  async cancel(id: string): Promise<void> {
+    await this.change('cancel', id, async (run) => {
+      if (run.row.state === 'succeeded') throw new CatenaError('conflict', `Run ${id} has already succeeded.`);
+      await run.stop('cancelled', 'Cancelled on request.');
+      for (const runImport of run.imports.values()) {
+        if (runImport.state === 'stalled') await run.endImport(runImport, 'cancelled', null);
+      }
+    });
+  }
+
+  private change(name: string, id: string, work: (run: LockedRun) => Promise<void>): Promise<void> {
+    return this.database.transaction(name, (tx) => this.runs.change(tx, id, work));
+  }
+
+  private async withLatestVersion({ tx, row }: LockedRun): Promise<LockedRun | undefined> {
+    const { number, chain } = await this.versions.latestWith(tx, row.chain);
+    if (number === row.version) return undefined;
+    await tx.query('update catena.run set version = $2 where id = $1', [row.id, number]);
+    await this.runs.addImports(tx, row.id, chain, row.only);
+    return this.runs.load(tx, row.id);
+  }
+}
+
+async function assertResumable({ tx, row: { id, chain, state } }: LockedRun): Promise<void> {
+  const [newer] = await tx.query<{ id: string }>(
+    'select id from catena.run where chain = $1 and id > $2 and started_at is not null limit 1',
+    [chain, id],
+  );
+  if (newer && state !== 'succeeded') {
+    throw new CatenaError(
+      'conflict',
+      `Run ${id} cannot be resumed: run ${newer.id} of ${chain} has started since. Start a new one with \`catena run ${chain}\`.`,
+    );
+  }
+  if (state !== 'stalled' && state !== 'failed') {
+    throw new CatenaError(
+      'conflict',
+      `Only a stalled or failed run can be resumed, and run ${id} is in the state ${state}.`,
+    );
+  }
+}

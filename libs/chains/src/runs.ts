@@ -1,0 +1,131 @@
+import { Injectable } from '@nestjs/common';
+import { Tasks } from '#cluster';
+import { CatenaError, type RunSummary } from '#contracts';
+import type { Transaction } from '#database';
+import { type ChainDefinition, didYouMean } from '#definitions';
+import { RunLogWriter } from '#telemetry';
+import { firstStep } from './after-callback.js';
+import { LockedRun, type RunImport, type RunRow } from './locked-run.js';
+import { Versions } from './versions.js';
+
+export type Started = { kind: 'started'; run: string } | { kind: 'skipped'; behind: string };
+
+export const noSuchRun = (id: string): CatenaError => new CatenaError('not_found', `There is no run ${id}.`);
+
+/** A chain's runs, and which of them may go. One lock, on the chain's row, orders everything that changes them. */
+@Injectable()
+export class Runs {
+  constructor(
+    private readonly versions: Versions,
+    private readonly tasks: Tasks,
+    private readonly runLog: RunLogWriter,
+  ) {}
+
+  /** Changes a run under the lock, then lets a queued one go if it can. */
+  async change(tx: Transaction, id: string, work: (run: LockedRun) => Promise<void>): Promise<void> {
+    const [locked] = await tx.query(
+      'select from catena.chain where name = (select chain from catena.run where id = $1) for no key update',
+      [id],
+    );
+    if (!locked) throw noSuchRun(id);
+    const run = await this.load(tx, id);
+    await work(run);
+    if (!run.isProgressing) await this.startQueued(tx, run.row.chain);
+  }
+
+  async start(tx: Transaction, name: string, trigger: RunSummary['trigger'], only?: string): Promise<Started> {
+    await tx.query('select from catena.chain where name = $1 for no key update', [name]);
+    const { number, chain } = await this.versions.latestWith(tx, name);
+    if (only !== undefined && !chain.imports.has(only)) {
+      throw new CatenaError(
+        'not_found',
+        `The chain ${name} has no import "${only}".${didYouMean(only, chain.imports.keys())}`,
+      );
+    }
+    const current = await this.underWay(tx, name);
+    if (current?.isProgressing) {
+      const behind = current.row.id;
+      if (chain.overlap === 'skip') return { kind: 'skipped', behind };
+      // One waiting run stands for any number of ticks, so a slow chain builds no backlog.
+      if (chain.overlap === 'queue' && trigger === 'schedule' && (await this.firstQueued(tx, name)))
+        return { kind: 'skipped', behind };
+    }
+
+    const { id } = await tx.one<{ id: string }>(
+      `insert into catena.run (chain, version, state, trigger, only_import) values ($1, $2, 'queued', $3, $4) returning id`,
+      [name, number, trigger, only],
+    );
+    await this.addImports(tx, id, chain, only);
+    if (current?.isProgressing && chain.overlap === 'replace')
+      await current.stop('cancelled', `Replaced by run ${id}.`);
+    await this.startQueued(tx, name);
+    return { kind: 'started', run: id };
+  }
+
+  /** Adds the chain's imports that the run lacks. With `only`, all others are passed over from the start. */
+  async addImports(tx: Transaction, run: string, chain: ChainDefinition, only?: string | null): Promise<void> {
+    const rows = [...chain.imports.values()].map((definition) => {
+      const passedOver = (only ?? definition.name) !== definition.name;
+      return {
+        name: definition.name,
+        state: passedOver ? 'skipped' : 'pending',
+        step: firstStep(definition),
+        passed_over: passedOver,
+        message: passedOver ? `Only ${only} was asked for.` : null,
+        stall_after_ms: definition.stallAfterMs,
+      };
+    });
+    const columns = Object.keys(rows[0]!).join(', ');
+    await tx.query(
+      `insert into catena.run_import (run_id, ${columns})
+       select $1, ${columns} from json_populate_recordset(null::catena.run_import, $2)
+       on conflict (run_id, name) do update set stall_after_ms = excluded.stall_after_ms`,
+      [run, JSON.stringify(rows)],
+    );
+  }
+
+  /** The caller holds the chain's lock. */
+  async load(tx: Transaction, id: string): Promise<LockedRun> {
+    const { imports, ...row } = await tx.one<RunRow & { imports: RunImport[] }>(
+      `select id, chain, version, state, only_import as only, (
+         select json_agg(i) from (
+           select id::text, name, state, step, task_id::text as task, reason, passed_over as "passedOver", reruns
+           from catena.run_import where run_id = $1) i) as imports
+       from catena.run where id = $1`,
+      [id],
+    );
+    const bundle = await this.versions.get(tx, row.version);
+    return new LockedRun(tx, row, bundle, new Map(imports.map((each) => [each.name, each])), this.tasks, this.runLog);
+  }
+
+  private async startQueued(tx: Transaction, chain: string): Promise<void> {
+    const next = await this.firstQueued(tx, chain);
+    if (next === undefined) return;
+    const current = await this.underWay(tx, chain);
+    if (current?.isProgressing) return;
+    await current?.stop('superseded', `Run ${next} started while it was stalled.`);
+    await tx.query('update catena.chain set skipped_since = null where name = $1 and skipped_since is not null', [
+      chain,
+    ]);
+    const run = await this.load(tx, next);
+    await run.setState('running');
+    await run.advance();
+  }
+
+  /** A chain has at most one run that is running or stalled. */
+  private async underWay(tx: Transaction, chain: string): Promise<LockedRun | undefined> {
+    const [run] = await tx.query<{ id: string }>(
+      `select id from catena.run where chain = $1 and state in ('running', 'stalled')`,
+      [chain],
+    );
+    return run && this.load(tx, run.id);
+  }
+
+  private async firstQueued(tx: Transaction, chain: string): Promise<string | undefined> {
+    const [run] = await tx.query<{ id: string }>(
+      `select id from catena.run where chain = $1 and state = 'queued' order by id limit 1`,
+      [chain],
+    );
+    return run?.id;
+  }
+}

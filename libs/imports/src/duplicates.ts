@@ -1,0 +1,64 @@
+import type { ImportDefinition } from '#definitions';
+import { hasher } from './hash.js';
+import { HashIndex } from './hash-index.js';
+import type { Scan } from './scan.js';
+
+/** How a row lost to another with the same key. */
+export interface Defeat {
+  winnerLine: number;
+  identical: boolean;
+}
+
+export interface Duplicates {
+  lost(row: number): boolean;
+  /** For a row that lost. */
+  defeatOf(row: number): Defeat;
+}
+
+export const noDuplicates: Duplicates = {
+  lost: () => false,
+  defeatOf: () => {
+    throw new Error('No row lost to a duplicate.');
+  },
+};
+
+/** Decided over the whole import set, so that neither batch size nor a restart changes who wins. */
+export async function findDuplicates(scan: Scan, rule: ImportDefinition['onDuplicate']): Promise<Duplicates> {
+  const { set, reader } = scan;
+  const total = set.totalRows;
+  const index = new HashIndex(scan.words, 2, total);
+  // For each row that shares its key, the winner's number plus one.
+  let contests: Uint32Array | undefined;
+  for (let step = 0; step < total; step++) {
+    const row = rule === 'last' ? total - 1 - step : step;
+    const winner = scan.hasKey(row) ? index.add(row) : row;
+    if (winner === row) continue;
+    contests ??= new Uint32Array(total);
+    contests[row] = contests[winner] = winner + 1;
+  }
+  const winners = contests;
+  if (!winners) return noDuplicates;
+
+  const [lines, keyChecks, contents] = [new Uint32Array(total), new Uint32Array(total), new BigUint64Array(total)];
+  for (const batch of set.batches) {
+    const rows = await scan.rows(batch, (row) => winners[row] !== 0);
+    rows?.cells(set.layout).forEach((cells, position) => {
+      if (!Array.isArray(cells)) return;
+      const row = rows.ordinals[position]!;
+      lines[row] = rows.line(position);
+      // A second hash, so that two keys which merely share the first are not taken for one.
+      keyChecks[row] = hasher.h32(reader.keyOf(cells) ?? '');
+      contents[row] = hasher.h64(reader.contentOf(cells));
+    });
+  }
+  return {
+    lost(row) {
+      const winner = winners[row]! - 1;
+      return winner !== -1 && winner !== row && keyChecks[winner] === keyChecks[row];
+    },
+    defeatOf(row) {
+      const winner = winners[row]! - 1;
+      return { winnerLine: lines[winner]!, identical: contents[winner] === contents[row] };
+    },
+  };
+}

@@ -1,0 +1,3 @@
+import xxhash from 'xxhash-wasm';
+
+export const hasher = await xxhash();

@@ -1,0 +1,149 @@
+import { copyText, type Queryable } from '#database';
+import type { Mapping } from '#definitions';
+import type { RecordIds, StagedRecord } from '#records';
+import type { Rows } from '#sources';
+import type { Duplicates } from './duplicates.js';
+import type { ImportPlan } from './import-plan.js';
+import { lookupOf, ReferenceResolver, type Target } from './reference-resolver.js';
+import { Rejection } from './rejection.js';
+import type { Values } from './row-reader.js';
+import type { Scan } from './scan.js';
+
+export interface UnloadedRow {
+  line: number;
+  raw: Uint8Array;
+  why: Rejection;
+}
+
+/** Every row of the batch is in exactly one of these. */
+export interface PreparedBatch {
+  records: StagedRecord[];
+  unloaded: UnloadedRow[];
+  unchanged: number;
+}
+
+/** Turns a batch's rows into records that are ready for COPY. */
+export class BatchPreparer {
+  private readonly resolvers = new Map<Mapping, ReferenceResolver>();
+  private readonly unmappedRequired: string[];
+  private readonly requiredSlots: number[];
+
+  constructor(
+    private readonly plan: ImportPlan,
+    private readonly scan: Scan,
+    private readonly duplicates: Duplicates,
+  ) {
+    const { reader } = scan;
+    for (const mapping of plan.target.mappings) {
+      if (mapping.kind === 'reference') this.resolvers.set(mapping, new ReferenceResolver(reader, mapping));
+    }
+    const required = plan.definition.mappings.filter(({ field }) => field.required);
+    this.unmappedRequired = required.filter((mapping) => !reader.firstSlot.has(mapping)).map(({ field }) => field.name);
+    this.requiredSlots = [...reader.slots.keys()].filter((slot) => required.includes(reader.slots[slot]!.mapping));
+  }
+
+  /** `refused` has the lines that PostgreSQL has already turned down. */
+  async prepare(tx: Queryable, batch: number, ids: RecordIds, refused: Map<number, Rejection>): Promise<PreparedBatch> {
+    const { scan, duplicates } = this;
+    const [first, end] = scan.set.rowRange(batch);
+    const rows = await scan.rows(batch, (row) => !scan.isUnchanged(row) || duplicates.lost(row));
+    const prepared: PreparedBatch = { records: [], unloaded: [], unchanged: end - first - (rows?.count ?? 0) };
+    if (!rows) return prepared;
+    const unload = (index: number, why: Rejection): void =>
+      void prepared.unloaded.push({ line: rows.line(index), raw: rows.raw(index), why });
+
+    const [indexes, readRows]: [number[], Values[]] = [[], []];
+    rows.cells(scan.set.layout).forEach((cells, index) => {
+      const values = Array.isArray(cells)
+        ? (refused.get(rows.line(index)) ?? this.read(cells, rows, index))
+        : new Rejection('malformed_row', `${cells.problem}.`);
+      if (values instanceof Rejection) return unload(index, values);
+      indexes.push(index);
+      readRows.push(values);
+    });
+
+    const columns: Column[] = [];
+    for (const mapping of this.plan.target.mappings) {
+      const targets = await this.resolvers.get(mapping)?.resolve(tx, readRows);
+      columns.push({ slot: scan.reader.firstSlot.get(mapping)!, isText: holdsText(mapping), targets });
+    }
+
+    const fingerprints = Buffer.from(scan.words.buffer, 16 * first, 16 * (end - first));
+    const mapHash = scan.reader.mapHash.toString('hex');
+    readRows.forEach((values, position) => {
+      const index = indexes[position]!;
+      const written = writeValues(columns, values, position);
+      if (written instanceof Rejection) return unload(index, written);
+      const line = rows.line(index);
+      const at = 16 * (rows.ordinals[index]! - first);
+      prepared.records.push({
+        line,
+        incomplete: this.unmappedRequired.length > 0 || this.requiredSlots.some((slot) => values[slot] === null),
+        text: `${ids.of(line)}\t\\\\x${fingerprints.toString('hex', at, at + 16)}${mapHash}${written}${this.lookups(values)}`,
+      });
+    });
+    return prepared;
+  }
+
+  /** For a row that would make a record without one of its required fields. */
+  incomplete(): Rejection {
+    const kept = this.plan.definition.mappings.filter(({ field, blank }) => field.required && blank === 'keep');
+    const names = this.unmappedRequired.length > 0 ? this.unmappedRequired : kept.map(({ field }) => field.name);
+    const column = names.join(', ');
+    return new Rejection('missing_value', `the record is new, and needs a value for ${column}.`, column);
+  }
+
+  forgetReferences(): void {
+    for (const resolver of this.resolvers.values()) resolver.forget();
+  }
+
+  private read(cells: string[], rows: Rows, index: number): Values | Rejection {
+    const { reader } = this.scan;
+    const row = rows.ordinals[index]!;
+    if (!this.duplicates.lost(row)) return reader.read(cells);
+
+    const { winnerLine, identical } = this.duplicates.defeatOf(row);
+    const [column, key] = [reader.columnNames(({ isKey }) => isKey), reader.keyText(cells)];
+    if (identical || this.plan.definition.onDuplicate === 'last') {
+      const message = identical ? `it is the same as line ${winnerLine}.` : `line ${winnerLine} replaces it.`;
+      return new Rejection('duplicate_key', message, column, key, 'skipped');
+    }
+    const message = `line ${rows.line(index)} has the same key as line ${winnerLine}, with other values. The first counts; \`onDuplicate: last\` takes the last instead.`;
+    return new Rejection('duplicate_key', message, column, key);
+  }
+
+  private lookups(values: Values): string {
+    let text = '';
+    for (const mapping of this.plan.target.selfReferences) {
+      const lookup = lookupOf(this.scan.reader, mapping, values);
+      for (let part = 0; part < mapping.by.length; part++) text += `\t${copyText(lookup?.[part] ?? null)}`;
+    }
+    return text;
+  }
+}
+
+interface Column {
+  slot: number;
+  isText: boolean;
+  /** For a reference: what each row's lookup found. */
+  targets: (Target | Rejection)[] | undefined;
+}
+
+const holdsText = ({ field }: Mapping): boolean => field.type === 'text' || field.type === 'json';
+
+/** The references' witnesses, which end the fingerprint, and then each column's value. */
+function writeValues(columns: Column[], values: Values, position: number): string | Rejection {
+  let witnesses = '';
+  let text = '';
+  for (const { slot, isText, targets } of columns) {
+    let value = values[slot] as string | null;
+    if (targets) {
+      const target = targets[position]!;
+      if (target instanceof Rejection) return target;
+      witnesses += target.witness;
+      value = target.id;
+    }
+    text += `\t${isText || value === null ? copyText(value) : value}`;
+  }
+  return witnesses + text;
+}

@@ -1,0 +1,52 @@
+import { type RowCounts, rowOutcomes } from '#contracts';
+import { copyText, type Queryable, storableText, type Transaction } from '#database';
+import type { RecordIds } from '#records';
+import { addTallies } from '#telemetry';
+import type { UnloadedRow } from './prepare-batch.js';
+
+export type BatchCounts = Omit<RowCounts, 'read'>;
+
+export interface Receipt {
+  importSet: string;
+  batch: number;
+  counts: BatchCounts;
+  ids: RecordIds;
+  labels: { chain: string; import: string };
+}
+
+/** Commits with the batch's records. A later attempt runs only the batches that have none. */
+export async function writeReceipt(tx: Transaction, { importSet, batch, counts, ids, labels }: Receipt): Promise<void> {
+  await tx.query(
+    `insert into catena.receipt (import_set, batch, first_id, last_id, ${rowOutcomes.join(', ')})
+     values ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
+    [importSet, batch, ids.first, ids.last, ...rowOutcomes.map((outcome) => counts[outcome])],
+  );
+  await addTallies(
+    tx,
+    ...rowOutcomes.map((outcome) => ({
+      name: 'rows' as const,
+      labels: { ...labels, outcome },
+      amount: counts[outcome],
+    })),
+  );
+}
+
+/** How many rows each batch that has a receipt rejected. */
+export async function readReceipts(database: Queryable, importSet: string): Promise<Map<number, number>> {
+  const receipts = await database.query<{ batch: number; rejected: number }>(
+    'select batch, rejected from catena.receipt where import_set = $1',
+    [importSet],
+  );
+  return new Map(receipts.map(({ batch, rejected }) => [batch, rejected]));
+}
+
+export async function writeUnloadedRows(tx: Transaction, importSet: string, rows: UnloadedRow[]): Promise<void> {
+  if (rows.length === 0) return;
+  const text = (value: string | null): string => copyText(value && storableText(value));
+  let lines = '';
+  for (const { line, raw, why } of rows) {
+    const bytes = why.outcome === 'rejected' ? `\\\\x${Buffer.from(raw).toString('hex')}` : '\\N';
+    lines += `${importSet}\t${line}\t${why.outcome}\t${why.reason}\t${text(why.column)}\t${text(why.value)}\t${text(why.message)}\t${bytes}\n`;
+  }
+  await tx.copy('catena.unloaded_row', lines);
+}

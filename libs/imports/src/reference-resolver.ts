@@ -1,0 +1,73 @@
+import type { Queryable } from '#database';
+import type { ReferenceMapping } from '#definitions';
+import { findCaseTwins, findTargets, type Lookup, type Match, MISSING_TARGET, NO_TARGET } from '#records';
+import { type Rejection, unresolvedReference } from './rejection.js';
+import type { RowReader, Values } from './row-reader.js';
+
+export type Target = { id: string | null; witness: string };
+
+const MAX_REMEMBERED = 100_000;
+// Looking for case twins scans the target table, and a few of them make the point.
+const TWIN_SEARCHES = 3;
+
+const empty: Target = { id: null, witness: NO_TARGET };
+const leftBlank: Target = { id: null, witness: MISSING_TARGET };
+
+/** A reference with any empty part is NULL. */
+export function lookupOf(reader: RowReader, mapping: ReferenceMapping, values: Values): Lookup | undefined {
+  const first = reader.firstSlot.get(mapping)!;
+  const parts = values.slice(first, first + mapping.by.length);
+  return parts.includes(null) ? undefined : (parts as Lookup);
+}
+
+/** Resolves one reference field, a batch at a time. */
+export class ReferenceResolver {
+  private remembered = new Map<string, Target | Rejection>();
+  private twinSearchesLeft = TWIN_SEARCHES;
+
+  constructor(
+    private readonly reader: RowReader,
+    private readonly mapping: ReferenceMapping,
+  ) {}
+
+  /** One result for each row. */
+  async resolve(tx: Queryable, rows: Values[]): Promise<(Target | Rejection)[]> {
+    if (this.remembered.size > MAX_REMEMBERED) this.forget();
+    const { remembered } = this;
+    const keys = rows.map((values) => lookupOf(this.reader, this.mapping, values)?.join('\0'));
+    const unknown = new Set(keys.filter((key) => key !== undefined && !remembered.has(key)) as string[]);
+    if (unknown.size > 0) {
+      // Copied, since a slice of a batch's text would keep the whole batch in memory.
+      const wanted = structuredClone([...unknown]);
+      const results = await this.find(
+        tx,
+        wanted.map((key) => key.split('\0')),
+      );
+      wanted.forEach((key, index) => remembered.set(key, results[index]!));
+    }
+    return keys.map((key) => (key === undefined ? empty : remembered.get(key)!));
+  }
+
+  forget(): void {
+    this.remembered = new Map();
+  }
+
+  private async find(tx: Queryable, lookups: Lookup[]): Promise<(Target | Rejection)[]> {
+    const { mapping } = this;
+    const found = new Map<number, Match>(
+      (await findTargets(tx, mapping, lookups)).map((match) => [match.index, match]),
+    );
+    const twins = new Map<Lookup, Lookup>();
+    if (found.size < lookups.length && mapping.onMissing === 'reject' && this.twinSearchesLeft-- > 0) {
+      const missing = lookups.filter((_, index) => !found.has(index));
+      for (const { index, twin } of await findCaseTwins(tx, mapping, missing)) twins.set(missing[index]!, twin);
+    }
+    const column = this.reader.columnNames((slot) => slot.mapping === mapping);
+    return lookups.map((lookup, index) => {
+      const match = found.get(index);
+      if (match?.matches === 1) return match;
+      if (!match && mapping.onMissing === 'blank') return leftBlank;
+      return unresolvedReference(mapping, column, lookup, match?.matches ?? 0, twins.get(lookup));
+    });
+  }
+}

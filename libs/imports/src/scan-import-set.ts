@@ -1,0 +1,27 @@
+import type { Attempt } from '#cluster';
+import type { ImportPlan } from './import-plan.js';
+import type { ImportSet } from './import-set.js';
+import type { RowReader } from './row-reader.js';
+import { Scan } from './scan.js';
+import { surveyColumns } from './survey-columns.js';
+
+/** Scans a stored import set, surveying its columns first if any value calls for that. */
+export async function scanImportSet(attempt: Attempt, set: ImportSet, plan: ImportPlan): Promise<Scan> {
+  const onBatch = (): void => {
+    attempt.signal.throwIfAborted();
+    attempt.reportProgress();
+  };
+
+  async function scanWith(reader: RowReader): Promise<Scan | undefined> {
+    const scan = new Scan(set, reader);
+    const known = await plan.knownRows(attempt.database, reader);
+    for await (const [batch, rows] of set.allRows()) {
+      if (!scan.add(batch, rows, known)) return undefined;
+      onBatch();
+    }
+    return scan;
+  }
+
+  const plain = plan.reader();
+  return (await scanWith(plain)) ?? (await scanWith(plan.reader(await surveyColumns(set, plain, onBatch))))!;
+}

@@ -1,0 +1,26 @@
+import type { Convention } from '#records';
+import type { ImportSet } from './import-set.js';
+import type { Conventions, RowReader } from './row-reader.js';
+
+/** Settles the order of 03/04/2026 and the meaning of 1,234 where a column's other values all point one way. */
+export async function surveyColumns(set: ImportSet, reader: RowReader, onBatch: () => void): Promise<Conventions> {
+  const columns = reader.slots.map((slot) => ({ ...slot, proved: new Set<Convention>(), allPlain: true }));
+  const surveyed = columns.filter((column) => column.reader.survey);
+  for await (const [, rows] of set.allRows()) {
+    for (const cells of rows.cells(set.layout)) {
+      if (!Array.isArray(cells)) continue;
+      for (const column of surveyed) {
+        const survey = column.reader.survey!;
+        const text = cells[column.column]!.trim();
+        const isPlain = survey.isPlain(text);
+        // A decimal point is all that a plain value can prove.
+        if (isPlain && column.proved.has('point')) continue;
+        column.allPlain &&= isPlain;
+        const convention = survey.proves(text);
+        if (convention && convention !== 'either') column.proved.add(convention);
+      }
+    }
+    onBatch();
+  }
+  return columns.map(({ proved, allPlain }) => (!allPlain && proved.size === 1 ? [...proved][0] : undefined));
+}

@@ -1,0 +1,2 @@
+export { runScript, type ScriptCall } from './run-script.js';
+export { readWorkerEnv } from './secrets.js';
