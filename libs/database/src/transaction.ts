@@ -25,10 +25,11 @@ export class Transaction extends Queryable {
     return (await this.connection().query<Row>(sql, params).catch(asDatabaseFault)).rows;
   }
 
-  /** `lines` is in COPY's text format. */
-  async copy(target: string, lines: string): Promise<void> {
+  /** The pieces are in COPY's text format. */
+  async copy(target: string, pieces: Buffer[]): Promise<void> {
     const stream = this.connection().query(copyFrom(`copy ${target} from stdin`));
-    await finished(stream.end(lines)).catch(asDatabaseFault);
+    for (const piece of pieces) stream.write(piece);
+    await finished(stream.end()).catch(asDatabaseFault);
   }
 
   async streamUserQuery(query: UserQuery, onRows: (rows: unknown[]) => Promise<void> | void): Promise<string[]> {

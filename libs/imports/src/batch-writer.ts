@@ -8,13 +8,12 @@ import {
   mergeStage,
   newRecordIds,
   Stage,
-  type StagedRecord,
 } from '#records';
 import { findRefused } from './find-refused.js';
 import type { ImportPlan } from './import-plan.js';
 import type { BatchPreparer } from './prepare-batch.js';
 import { type BatchCounts, writeReceipt, writeUnloadedRows } from './receipts.js';
-import { type Rejection, unresolvedReference } from './rejection.js';
+import { Rejection, unresolvedReference } from './rejection.js';
 import type { Scan } from './scan.js';
 
 /**
@@ -83,23 +82,21 @@ export class BatchWriter {
     const ids = newRecordIds();
     const counts: BatchCounts = { inserted: 0, updated: 0, unchanged: 0, skipped: 0, rejected: 0 };
     let stage: Stage | undefined;
-    let written = { inserted: 0, updated: 0 };
+    const pass = { ids, refused, importSet: expectNew ? importSet : undefined };
     let sent = 0;
 
     for (const batch of batches) {
-      const { records, unloaded, unchanged } = await this.preparer.prepare(tx, batch, ids, refused);
+      const { records, count, unloaded, unchanged } = await this.preparer.prepare(tx, batch, pass);
       counts.unchanged += unchanged;
       for (const { why } of unloaded) counts[why.outcome]++;
       await writeUnloadedRows(tx, importSet, unloaded);
-      sent += records.length;
-      if (records.length === 0) continue;
-      if (expectNew && !records.some(({ incomplete }) => incomplete)) {
-        written = await copyRecords(tx, target, importSet, records);
-      } else {
-        await (stage ??= await Stage.create(tx, target)).add(records);
-      }
+      sent += count;
+      if (count === 0) continue;
+      if (expectNew) await copyRecords(tx, target, records);
+      else await (stage ??= await Stage.create(tx, target)).add(records);
       this.attempt.reportProgress();
     }
+    let written = { inserted: sent, updated: 0 };
     if (stage) {
       if (await this.refuseFromStage(tx, stage, refused)) return undefined;
       written = await mergeStage(tx, target, importSet, batches[0]!);
@@ -115,8 +112,9 @@ export class BatchWriter {
   /** Whether any staged row turns out unable to load. */
   private async refuseFromStage(tx: Transaction, stage: Stage, refused: Map<number, Rejection>): Promise<boolean> {
     const incomplete = await stage.findIncomplete();
-    const why = this.preparer.incomplete();
-    for (const line of incomplete) refused.set(line, why);
+    for (const { line, field } of incomplete) {
+      refused.set(line, new Rejection('missing_value', `the record is new, and needs a value for ${field}.`, field));
+    }
     if (incomplete.length > 0 || !this.linksToItself) return incomplete.length > 0;
 
     const unlinked = await linkSelfReferences(tx, this.plan.target);
@@ -130,15 +128,16 @@ export class BatchWriter {
   private async findRefused(tx: Transaction, batches: number[], refused: Map<number, Rejection>): Promise<void> {
     await tx.query('set constraints all immediate');
     const stage = await Stage.create(tx, this.plan.target);
-    const write = async (records: StagedRecord[]): Promise<void> => {
+    const write = async (records: string[]): Promise<void> => {
       this.attempt.reportProgress();
       await stage.clear();
-      await stage.add(records);
+      await stage.add([Buffer.from(`${records.join('\n')}\n`)]);
       await mergeStage(tx, this.plan.target, this.scan.set.id, batches[0]!);
     };
     const ids = newRecordIds();
     for (const batch of batches) {
-      await findRefused(tx, (await this.preparer.prepare(tx, batch, ids, refused)).records, write, refused);
+      const { records } = await this.preparer.prepare(tx, batch, { ids, refused });
+      await findRefused(tx, Buffer.concat(records).toString().split('\n').slice(0, -1), write, refused);
     }
   }
 }

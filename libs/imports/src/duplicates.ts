@@ -42,10 +42,8 @@ export async function findDuplicates(scan: Scan, rule: ImportDefinition['onDupli
   const [lines, keyChecks, contents] = [new Uint32Array(total), new Uint32Array(total), new BigUint64Array(total)];
   for (const batch of set.batches) {
     const rows = await scan.rows(batch, (row) => winners[row] !== 0);
-    rows?.cells(set.layout).forEach((cells, position) => {
-      if (!Array.isArray(cells)) return;
-      const row = rows.ordinals[position]!;
-      lines[row] = rows.line(position);
+    rows?.forEachReadable(set.layout, (cells, row, line) => {
+      lines[row] = line;
       // A second hash, so that two keys which merely share the first are not taken for one.
       keyChecks[row] = hasher.h32(reader.keyOf(cells) ?? '');
       contents[row] = hasher.h64(reader.contentOf(cells));

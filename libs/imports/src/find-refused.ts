@@ -1,12 +1,11 @@
 import { isRefusedData, type Transaction } from '#database';
-import type { StagedRecord } from '#records';
 import { Rejection, shown } from './rejection.js';
 
-/** Splits records that PostgreSQL refuses until the guilty ones are found. The caller rolls the transaction back. */
+/** Splits records (lines for the stage) that PostgreSQL refuses until the guilty ones are found. The caller rolls the transaction back. */
 export async function findRefused(
   tx: Transaction,
-  records: StagedRecord[],
-  write: (records: StagedRecord[]) => Promise<unknown>,
+  records: string[],
+  write: (records: string[]) => Promise<unknown>,
   refused: Map<number, Rejection>,
 ): Promise<void> {
   if (records.length === 0) return;
@@ -21,7 +20,7 @@ export async function findRefused(
     if (records.length === 1) {
       const detail = error.detail && !error.detail.startsWith('Failing row') ? ` ${shown(error.detail)}` : '';
       const message = `PostgreSQL refused it: ${shown(error.message)}.${detail}`;
-      refused.set(records[0]!.line, new Rejection('refused_by_database', message, error.column));
+      refused.set(Number.parseInt(records[0]!), new Rejection('refused_by_database', message, error.column));
       return;
     }
     const half = records.length >> 1;

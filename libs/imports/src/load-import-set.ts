@@ -1,13 +1,16 @@
 import type { Attempt } from '#cluster';
 import { storableText } from '#database';
 import type { ImportDefinition } from '#definitions';
-import { type Layout, readCsv, SourceError } from '#sources';
+import { type Layout, readCsv, type Rows, SourceError } from '#sources';
 import type { ImportPlan } from './import-plan.js';
 import { ImportSet } from './import-set.js';
+import type { KnownRows } from './known-rows.js';
 import { wantedColumns } from './match-columns.js';
 import { Scan } from './scan.js';
 
 const CHUNKS_IN_FLIGHT = 8;
+/** How far reading may run ahead while PostgreSQL gathers the table's fingerprints. */
+const BATCHES_READ_AHEAD = 24;
 const MAX_ROWS = 50_000_000;
 
 export interface Loaded {
@@ -32,8 +35,9 @@ export async function loadImportSet(
   const { layout, batches } = await readCsv(bytes, source, wantedColumns(definition), batchSize);
   const plan = planFor(layout);
   const reader = plan.reader();
-  const known = plan.knownRows(attempt.database, reader);
-  known.catch(() => {});
+  let known: KnownRows | undefined;
+  const knowing = plan.knownRows(attempt.database, reader).then((rows) => (known = rows));
+  knowing.catch(() => {});
 
   const tx = await attempt.begin();
   const set = await ImportSet.create(attempt.database, tx, {
@@ -46,6 +50,10 @@ export async function loadImportSet(
   });
   let scan: Scan | undefined = new Scan(set, reader);
   const storing: Promise<void>[] = [];
+  const hashed: [batch: number, rows: Rows][] = [];
+  const compareHashed = (table: KnownRows): void => {
+    for (const [batch, rows] of hashed.splice(0)) if (!scan?.compare(batch, rows, table)) scan = undefined;
+  };
   let batch = 0;
   for await (const { rows, firstLine } of batches) {
     if (attempt.handOver.aborted) return undefined;
@@ -57,9 +65,12 @@ export async function loadImportSet(
         `${source.file}: it has more than ${MAX_ROWS.toLocaleString('en')} rows, the limit for one import. Split it.`,
       );
     }
-    if (!scan?.add(batch++, rows, await known)) scan = undefined;
+    scan?.hash(rows);
+    hashed.push([batch++, rows]);
+    if (known || hashed.length === BATCHES_READ_AHEAD) compareHashed(await knowing);
     attempt.reportProgress();
   }
+  compareHashed(await knowing);
   await storing.at(-1);
   await set.close(tx);
   await attempt.commit(tx, 'import-set', 1);

@@ -1,6 +1,7 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { copyText, type Queryable } from '#database';
 import type { Mapping } from '#definitions';
-import type { RecordIds, StagedRecord } from '#records';
+import type { CopyLines, RecordIds } from '#records';
 import type { Rows } from '#sources';
 import type { Duplicates } from './duplicates.js';
 import type { ImportPlan } from './import-plan.js';
@@ -17,16 +18,25 @@ export interface UnloadedRow {
 
 /** Every row of the batch is in exactly one of these. */
 export interface PreparedBatch {
-  records: StagedRecord[];
+  records: CopyLines;
+  /** How many records those are. */
+  count: number;
   unloaded: UnloadedRow[];
   unchanged: number;
+}
+
+/** One try at writing a batch. */
+interface Pass {
+  ids: RecordIds;
+  /** The lines that PostgreSQL has already turned down. */
+  refused: Map<number, Rejection>;
+  /** Given where the records go straight into the table, not the stage. */
+  importSet?: string | undefined;
 }
 
 /** Turns a batch's rows into records that are ready for COPY. */
 export class BatchPreparer {
   private readonly resolvers = new Map<Mapping, ReferenceResolver>();
-  private readonly unmappedRequired: string[];
-  private readonly requiredSlots: number[];
 
   constructor(
     private readonly plan: ImportPlan,
@@ -37,25 +47,39 @@ export class BatchPreparer {
     for (const mapping of plan.target.mappings) {
       if (mapping.kind === 'reference') this.resolvers.set(mapping, new ReferenceResolver(reader, mapping));
     }
-    const required = plan.definition.mappings.filter(({ field }) => field.required);
-    this.unmappedRequired = required.filter((mapping) => !reader.firstSlot.has(mapping)).map(({ field }) => field.name);
-    this.requiredSlots = [...reader.slots.keys()].filter((slot) => required.includes(reader.slots[slot]!.mapping));
   }
 
-  /** `refused` has the lines that PostgreSQL has already turned down. */
-  async prepare(tx: Queryable, batch: number, ids: RecordIds, refused: Map<number, Rejection>): Promise<PreparedBatch> {
+  async prepare(tx: Queryable, batch: number, pass: Pass): Promise<PreparedBatch> {
     const { scan, duplicates } = this;
     const [first, end] = scan.set.rowRange(batch);
     const rows = await scan.rows(batch, (row) => !scan.isUnchanged(row) || duplicates.lost(row));
-    const prepared: PreparedBatch = { records: [], unloaded: [], unchanged: end - first - (rows?.count ?? 0) };
-    if (!rows) return prepared;
+    const prepared: PreparedBatch = {
+      records: [],
+      count: 0,
+      unloaded: [],
+      unchanged: end - first - (rows?.count ?? 0),
+    };
+    for (const slice of rows?.slices() ?? []) {
+      await this.prepareSlice(tx, slice, pass, prepared);
+      // The other batches' connections must be fed meanwhile, or PostgreSQL sits idle.
+      await nextTurn();
+    }
+    return prepared;
+  }
+
+  forgetReferences(): void {
+    for (const resolver of this.resolvers.values()) resolver.forget();
+  }
+
+  private async prepareSlice(tx: Queryable, rows: Rows, pass: Pass, prepared: PreparedBatch): Promise<void> {
+    const { scan } = this;
     const unload = (index: number, why: Rejection): void =>
       void prepared.unloaded.push({ line: rows.line(index), raw: rows.raw(index), why });
 
     const [indexes, readRows]: [number[], Values[]] = [[], []];
     rows.cells(scan.set.layout).forEach((cells, index) => {
       const values = Array.isArray(cells)
-        ? (refused.get(rows.line(index)) ?? this.read(cells, rows, index))
+        ? (pass.refused.get(rows.line(index)) ?? this.read(cells, rows, index))
         : new Rejection('malformed_row', `${cells.problem}.`);
       if (values instanceof Rejection) return unload(index, values);
       indexes.push(index);
@@ -64,37 +88,24 @@ export class BatchPreparer {
 
     const columns: Column[] = [];
     for (const mapping of this.plan.target.mappings) {
-      const targets = await this.resolvers.get(mapping)?.resolve(tx, readRows);
+      const resolver = this.resolvers.get(mapping);
+      const targets = resolver && (await resolver.resolve(tx, readRows));
       columns.push({ slot: scan.reader.firstSlot.get(mapping)!, isText: holdsText(mapping), targets });
     }
 
-    const fingerprints = Buffer.from(scan.words.buffer, 16 * first, 16 * (end - first));
+    const hashes = scan.hashesAsHex(rows.ordinals);
     const mapHash = scan.reader.mapHash.toString('hex');
+    let text = '';
     readRows.forEach((values, position) => {
       const index = indexes[position]!;
       const written = writeValues(columns, values, position);
       if (written instanceof Rejection) return unload(index, written);
       const line = rows.line(index);
-      const at = 16 * (rows.ordinals[index]! - first);
-      prepared.records.push({
-        line,
-        incomplete: this.unmappedRequired.length > 0 || this.requiredSlots.some((slot) => values[slot] === null),
-        text: `${ids.of(line)}\t\\\\x${fingerprints.toString('hex', at, at + 16)}${mapHash}${written}${this.lookups(values)}`,
-      });
+      const rowHashes = hashes.slice(32 * index, 32 * index + 32);
+      text += `${pass.importSet ?? line}\t${pass.ids.of(line)}\t\\\\x${rowHashes}${mapHash}${written}${this.lookups(values)}\n`;
+      prepared.count++;
     });
-    return prepared;
-  }
-
-  /** For a row that would make a record without one of its required fields. */
-  incomplete(): Rejection {
-    const kept = this.plan.definition.mappings.filter(({ field, blank }) => field.required && blank === 'keep');
-    const names = this.unmappedRequired.length > 0 ? this.unmappedRequired : kept.map(({ field }) => field.name);
-    const column = names.join(', ');
-    return new Rejection('missing_value', `the record is new, and needs a value for ${column}.`, column);
-  }
-
-  forgetReferences(): void {
-    for (const resolver of this.resolvers.values()) resolver.forget();
+    if (text) prepared.records.push(Buffer.from(text));
   }
 
   private read(cells: string[], rows: Rows, index: number): Values | Rejection {

@@ -48,5 +48,5 @@ export async function writeUnloadedRows(tx: Transaction, importSet: string, rows
     const bytes = why.outcome === 'rejected' ? `\\\\x${Buffer.from(raw).toString('hex')}` : '\\N';
     lines += `${importSet}\t${line}\t${why.outcome}\t${why.reason}\t${text(why.column)}\t${text(why.value)}\t${text(why.message)}\t${bytes}\n`;
   }
-  await tx.copy('catena.unloaded_row', lines);
+  await tx.copy('catena.unloaded_row', [Buffer.from(lines)]);
 }

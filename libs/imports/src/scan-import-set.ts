@@ -16,7 +16,8 @@ export async function scanImportSet(attempt: Attempt, set: ImportSet, plan: Impo
     const scan = new Scan(set, reader);
     const known = await plan.knownRows(attempt.database, reader);
     for await (const [batch, rows] of set.allRows()) {
-      if (!scan.add(batch, rows, known)) return undefined;
+      scan.hash(rows);
+      if (!scan.compare(batch, rows, known)) return undefined;
       onBatch();
     }
     return scan;

@@ -22,15 +22,17 @@ export class Scan {
     readonly reader: RowReader,
   ) {}
 
-  /** False where a value calls for a survey of its column; the scan is then of no use. */
-  add(batch: number, rows: Rows, known: KnownRows): boolean {
-    const [first, end] = this.set.rowRange(batch);
-    this.makeRoom(end);
-    const { words, flags, reader } = this;
-    const hashes = new BigUint64Array(words.buffer);
+  /** The part that can be done while the table's fingerprints are still on their way. */
+  hash(rows: Rows): void {
+    this.makeRoom(rows.ordinals.at(-1)! + 1);
+    const hashes = new BigUint64Array(this.words.buffer);
+    rows.ordinals.forEach((row, index) => (hashes[2 * row] = hasher.h64Raw(rows.raw(index))));
+  }
 
-    for (let row = first; row < end; row++) {
-      hashes[2 * row] = hasher.h64Raw(rows.raw(row - first));
+  /** Takes a batch that has been hashed. False where a value calls for a survey of its column; the scan is then of no use. */
+  compare(batch: number, rows: Rows, known: KnownRows): boolean {
+    const { words, flags, reader } = this;
+    for (const row of rows.ordinals) {
       const entry = known.claim(words[4 * row]!, words[4 * row + 1]!);
       if (entry === -1) continue;
       // The record remembers its row's key too, so an unchanged row is never even parsed.
@@ -39,22 +41,22 @@ export class Scan {
       flags[row] = UNCHANGED | HAS_KEY;
     }
 
+    const hashes = new BigUint64Array(words.buffer);
     const changed = rows.filter((row) => !this.isUnchanged(row));
-    for (const [index, cells] of changed.cells(reader.layout).entries()) {
-      if (!Array.isArray(cells)) continue;
-      if (reader.needsSurvey(cells)) return false;
+    let needsSurvey = false;
+    changed.forEachReadable(reader.layout, (cells, row) => {
+      needsSurvey ||= reader.needsSurvey(cells);
       const key = reader.keyOf(cells);
-      if (key === undefined) continue;
-      const row = changed.ordinals[index]!;
+      if (key === undefined) return;
       hashes[2 * row + 1] = hasher.h64(key);
       flags[row] = HAS_KEY;
-    }
+    });
     const size = changed.bytes.length + 32 * changed.count;
     if (this.keptBytes + size <= KEPT_BYTES) {
       this.keptBytes += size;
       this.kept.set(batch, changed);
     }
-    return true;
+    return !needsSurvey;
   }
 
   isUnchanged(row: number): boolean {
@@ -76,6 +78,13 @@ export class Scan {
       if (this.isUnchanged(row)) kept = undefined;
     }
     return any ? (kept ?? (await this.set.rows(batch))).filter(wanted) : undefined;
+  }
+
+  /** 32 digits for each row. */
+  hashesAsHex(rows: number[]): string {
+    const gathered = new Uint32Array(4 * rows.length);
+    for (let word = 0; word < gathered.length; word++) gathered[word] = this.words[4 * rows[word >> 2]! + (word & 3)]!;
+    return Buffer.from(gathered.buffer).toString('hex');
   }
 
   forget(batch: number): void {

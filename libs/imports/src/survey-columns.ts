@@ -7,8 +7,7 @@ export async function surveyColumns(set: ImportSet, reader: RowReader, onBatch: 
   const columns = reader.slots.map((slot) => ({ ...slot, proved: new Set<Convention>(), allPlain: true }));
   const surveyed = columns.filter((column) => column.reader.survey);
   for await (const [, rows] of set.allRows()) {
-    for (const cells of rows.cells(set.layout)) {
-      if (!Array.isArray(cells)) continue;
+    rows.forEachReadable(set.layout, (cells) => {
       for (const column of surveyed) {
         const survey = column.reader.survey!;
         const text = cells[column.column]!.trim();
@@ -19,7 +18,7 @@ export async function surveyColumns(set: ImportSet, reader: RowReader, onBatch: 
         const convention = survey.proves(text);
         if (convention && convention !== 'either') column.proved.add(convention);
       }
-    }
+    });
     onBatch();
   }
   return columns.map(({ proved, allPlain }) => (!allPlain && proved.size === 1 ? [...proved][0] : undefined));

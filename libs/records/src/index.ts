@@ -3,7 +3,7 @@ export { readLeftoverFingerprints, readSoundFingerprints } from './fingerprints.
 export { type Lookup, type Match, findCaseTwins, findTargets, MISSING_TARGET, NO_TARGET } from './lookups.js';
 export { newRecordIds, type RecordIds } from './record-ids.js';
 export { linkSelfReferences, type Unlinked } from './self-references.js';
-export { Stage, type StagedRecord, type WriteTarget } from './stage.js';
+export { type CopyLines, Stage, type WriteTarget } from './stage.js';
 export { takeBackBatch, type WrittenBatch } from './take-back.js';
 export { Invalid } from './values/invalid.js';
 export { type Convention, type ValueReader, valueReader } from './values/value-reader.js';

@@ -1,4 +1,4 @@
-import { quote, type Transaction } from '#database';
+import { literal, quote, type Transaction } from '#database';
 import type { Mapping, ReferenceMapping, TableDefinition } from '#definitions';
 import { sameKey, sqlType, tableSql } from './columns.js';
 
@@ -12,13 +12,11 @@ export interface WriteTarget {
   shared: boolean;
 }
 
-export interface StagedRecord {
-  line: number;
-  /** Whether it has no value for a required field, so that it can change a record but not make one. */
-  incomplete: boolean;
-  /** In COPY's text format: a new id, the fingerprint, a value for each mapping, and each self reference's lookup. */
-  text: string;
-}
+/**
+ * Records in COPY's text format, whole lines to a piece: a leading number, a new id, the fingerprint, a value for each
+ * mapping, and each self reference's lookup. The number is the row's line for the stage, and its import set for the table.
+ */
+export type CopyLines = Buffer[];
 
 export const STAGE = 'pg_temp.sys_stage';
 
@@ -26,8 +24,6 @@ export const lookupColumn = (reference: number, part: number): string => `sys_lo
 
 /** A temporary table of records on their way into the target. */
 export class Stage {
-  private anyIncomplete = false;
-
   private constructor(
     private readonly tx: Transaction,
     private readonly target: WriteTarget,
@@ -37,7 +33,6 @@ export class Stage {
   static async create(tx: Transaction, target: WriteTarget): Promise<Stage> {
     const copied = [
       ['sys_line', 'integer'],
-      ['sys_incomplete', 'boolean'],
       ['sys_id', 'uuid'],
       ['sys_fingerprint', 'bytea'],
       ...target.mappings.map(({ field }) => [quote(field.name), sqlType(field)]),
@@ -51,25 +46,30 @@ export class Stage {
     return new Stage(tx, target, copied.map(([name]) => name).join(', '));
   }
 
-  async add(records: StagedRecord[]): Promise<void> {
-    let lines = '';
-    for (const { line, incomplete, text } of records) lines += `${line}\t${incomplete ? 't' : 'f'}\t${text}\n`;
-    this.anyIncomplete ||= records.some(({ incomplete }) => incomplete);
-    await this.tx.copy(`${STAGE} (${this.copied})`, lines);
+  async add(records: CopyLines): Promise<void> {
+    await this.tx.copy(`${STAGE} (${this.copied})`, records);
   }
 
   async clear(): Promise<void> {
     await this.tx.query(`truncate ${STAGE}`);
   }
 
-  /** The lines of incomplete records that would be new. */
-  async findIncomplete(): Promise<number[]> {
-    if (!this.anyIncomplete) return [];
-    const { table } = this.target;
-    const rows = await this.tx.query<{ line: number }>(
-      `select sys_line as line from ${STAGE} s
-       where sys_incomplete and not exists (select from ${tableSql(table.name)} t where ${sameKey(table, 't', 's')})`,
+  /** Rows with no value for a required field, which can change a record but not make one. */
+  async findIncomplete(): Promise<{ line: number; field: string }[]> {
+    const { table, mappings, selfReferences } = this.target;
+    const lacks = [...table.fields.values()].flatMap(({ name, required }) => {
+      const mapping = [...mappings, ...selfReferences].find(({ field }) => field.name === name);
+      // An empty cell that would clear a required field never gets this far.
+      if (!required || table.key.includes(name) || mapping?.blank === 'clear') return [];
+      const reference = selfReferences.findIndex((each) => each === mapping);
+      const column = reference === -1 ? quote(name) : lookupColumn(reference, 0);
+      return `when ${mapping ? `s.${column} is null` : 'true'} then ${literal(name)}`;
+    });
+    if (lacks.length === 0) return [];
+    return this.tx.query(
+      `select sys_line as line, case ${lacks.join(' ')} end as field from ${STAGE} s
+       where case ${lacks.join(' ')} end is not null
+         and (select true from ${tableSql(table.name)} t where ${sameKey(table, 't', 's')}) is null`,
     );
-    return rows.map(({ line }) => line);
   }
 }

@@ -1,8 +1,8 @@
 import { literal, type Queryable, quote, type Transaction } from '#database';
-import type { Mapping, TableDefinition } from '#definitions';
+import type { TableDefinition } from '#definitions';
 import { sameKey, tableSql } from './columns.js';
 import { contextPart, isSealed } from './fingerprints.js';
-import { STAGE, type StagedRecord, type WriteTarget } from './stage.js';
+import { type CopyLines, STAGE, type WriteTarget } from './stage.js';
 
 export interface WriteCounts {
   inserted: number;
@@ -25,20 +25,14 @@ export async function lockOutWriters(tx: Transaction, table: TableDefinition): P
   await tx.query(`lock table ${tableSql(table.name)} in share row exclusive mode`);
 }
 
-const columnsOf = (mappings: Mapping[]): string[] => mappings.map(({ field }) => quote(field.name));
-
 /** For records that are all expected to be new. Where one is not, the key's index refuses the lot. */
 export async function copyRecords(
   tx: Transaction,
   { table, mappings }: WriteTarget,
-  importSet: string,
-  records: StagedRecord[],
-): Promise<WriteCounts> {
-  let lines = '';
-  for (const { text } of records) lines += `${importSet}\t${text}\n`;
-  const columns = ['sys_import_set', 'sys_id', 'sys_fingerprint', ...columnsOf(mappings)];
-  await tx.copy(`${tableSql(table.name)} (${columns.join(', ')})`, lines);
-  return { inserted: records.length, updated: 0 };
+  records: CopyLines,
+): Promise<void> {
+  const columns = ['sys_import_set', 'sys_id', 'sys_fingerprint', ...mappings.map(({ field }) => quote(field.name))];
+  await tx.copy(`${tableSql(table.name)} (${columns.join(', ')})`, records);
 }
 
 /** Inserts the staged records that are new and updates those that differ, keeping the values replaced. */

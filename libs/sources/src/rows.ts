@@ -4,6 +4,7 @@ import { unguardCell } from './rejects-csv.js';
 import type { RowSpans } from './split-rows.js';
 
 const LF = 10;
+const SLICE_BYTES = 48 << 10;
 
 /** Why a row has no cells. */
 export interface Unreadable {
@@ -43,20 +44,20 @@ export class Rows {
 
   /** The chosen rows in bytes of their own, one after another, so that the rest can be freed. */
   filter(keep: (ordinal: number, index: number) => boolean): Rows {
-    const { starts, ends, lines, misquoted } = this.spans;
     const chosen: number[] = [];
+    for (let index = 0; index < this.count; index++) if (keep(this.ordinals[index]!, index)) chosen.push(index);
+    if (chosen.length === this.count && this.isPacked()) return this;
+
+    const { starts, ends, lines, misquoted } = this.spans;
     const spans: RowSpans = { starts: [], ends: [], lines: [], misquoted: [] };
     let size = 0;
-    for (let index = 0; index < this.count; index++) {
-      if (!keep(this.ordinals[index]!, index)) continue;
-      chosen.push(index);
+    for (const index of chosen) {
       spans.starts.push(size);
       size += ends[index]! - starts[index]!;
       spans.ends.push(size++);
       spans.lines.push(lines[index]!);
       spans.misquoted.push(misquoted[index]!);
     }
-    if (chosen.length === this.count && size === this.bytes.length && this.endsInLineFeeds()) return this;
     const bytes = Buffer.alloc(size, LF);
     chosen.forEach((index, position) => bytes.set(this.raw(index), spans.starts[position]));
     return new Rows(
@@ -64,6 +65,31 @@ export class Rows {
       spans,
       chosen.map((index) => this.ordinals[index]!),
     );
+  }
+
+  /** A few hundred rows at a time. A whole batch's cells would outlive the young generation, and cost more to collect than to parse. */
+  *slices(): Generator<Rows> {
+    const { starts, ends, lines, misquoted } = this.spans;
+    for (let from = 0, to = 1; from < this.count; from = to++) {
+      const base = starts[from]!;
+      while (to < this.count && ends[to]! - base < SLICE_BYTES) to++;
+      const spans = {
+        starts: starts.slice(from, to).map((start) => start - base),
+        ends: ends.slice(from, to).map((end) => end - base),
+        lines: lines.slice(from, to),
+        misquoted: misquoted.slice(from, to),
+      };
+      yield new Rows(this.bytes.subarray(base, ends[to - 1]! + 1), spans, this.ordinals.slice(from, to));
+    }
+  }
+
+  /** Visits each row that has one cell for each column. */
+  forEachReadable(layout: Layout, visit: (cells: string[], ordinal: number, line: number) => void): void {
+    for (const slice of this.slices()) {
+      slice.cells(layout).forEach((cells, index) => {
+        if (Array.isArray(cells)) visit(cells, slice.ordinals[index]!, slice.line(index));
+      });
+    }
   }
 
   /** Each row's cells, however many. Undefined for a misquoted row. */
@@ -90,7 +116,14 @@ export class Rows {
     });
   }
 
-  private endsInLineFeeds(): boolean {
-    return this.spans.ends.every((end) => this.bytes[end] === LF);
+  /** Whether the bytes are the rows and nothing else, each followed by a line feed. */
+  private isPacked(): boolean {
+    const { starts, ends } = this.spans;
+    let next = 0;
+    for (let index = 0; index < this.count; index++) {
+      if (starts[index] !== next || this.bytes[ends[index]!] !== LF) return false;
+      next = ends[index]! + 1;
+    }
+    return next === this.bytes.length;
   }
 }
