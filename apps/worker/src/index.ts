@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { ChainsModule, ImportSteps } from '#chains';
@@ -17,6 +18,8 @@ class WorkerModule {}
 
 /** Runs a worker in this process until a signal stops it. */
 export async function runWorker(): Promise<void> {
+  // V8 otherwise guesses that parsed rows are long-lived, and a large import then spends a third of its time collecting them.
+  setFlagsFromString('--no-allocation-site-pretenuring');
   const settings = readNodeSettings('worker');
   const root = { module: WorkerModule, imports: [await ClusterModule.connect(settings)] };
   const app = await NestFactory.createApplicationContext(root, { logger: ['error'] });

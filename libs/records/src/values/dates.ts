@@ -21,8 +21,8 @@ interface Written {
 const DAY_MS = 86_400_000;
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
 
-// Days past the 28th take the long way, which knows the months' lengths.
-const isoDay = String.raw`[12]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])`;
+// The 29th of February takes the long way, which knows the leap years.
+const isoDay = String.raw`[12]\d{3}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)`;
 const isoTime = String.raw`[T ](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?`;
 const plainDate = new RegExp(`^${isoDay}$`);
 const plainTimestamp = new RegExp(`^${isoDay}${isoTime}(?:Z|[+-](?:0\\d|1[0-4]):[0-5]\\d)$`);
@@ -57,7 +57,7 @@ export function orderOf(text: string): DateOrder | 'either' | undefined {
   return dayFirst ? 'day-first' : 'month-first';
 }
 
-export const isPlainDate = (text: string): boolean => !yearLast.test(text);
+export const isPlainDate = (text: string): boolean => !yearLast.test(text.trimStart());
 
 export function readDate(text: string, style: DateStyle): string | Invalid {
   if (style.format === undefined && plainDate.test(text)) return text;
@@ -85,8 +85,11 @@ export function timestampIdentity(timestamp: string): string {
 }
 
 function inUtc({ wallClock, fraction, offsetMinutes }: Written, timezone: string): string {
-  const instant = wallClock - (offsetMinutes ?? offsetOfWallClock(timezone, wallClock)) * 60_000;
-  return `${new Date(instant).toISOString().slice(0, -5)}.${fraction.slice(0, 6).padEnd(6, '0')}Z`;
+  const instant = new Date(wallClock - Math.round((offsetMinutes ?? offsetOfWallClock(timezone, wallClock)) * 60) * 1_000);
+  const rest = `${instant.toISOString().slice(-20, -5)}.${fraction.slice(0, 6).padEnd(6, '0')}Z`;
+  // Feeds use 0001-01-01 and 9999-12-31 for "never", and a zone can carry those out of the four-digit years.
+  const year = instant.getUTCFullYear();
+  return year === 0 ? `0001${rest} BC` : String(year).padStart(4, '0') + rest;
 }
 
 function readWritten(text: string, { format, order }: DateStyle): Written | Invalid {
