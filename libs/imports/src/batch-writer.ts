@@ -128,16 +128,24 @@ export class BatchWriter {
   private async findRefused(tx: Transaction, batches: number[], refused: Map<number, Rejection>): Promise<void> {
     await tx.query('set constraints all immediate');
     const stage = await Stage.create(tx, this.plan.target);
-    const write = async (records: string[]): Promise<void> => {
+    const add = (records: string[]): Promise<void> => stage.add([Buffer.from(`${records.join('\n')}\n`)]);
+    const merging = (fill: typeof add) => async (records: string[]) => {
       this.attempt.reportProgress();
       await stage.clear();
-      await stage.add([Buffer.from(`${records.join('\n')}\n`)]);
+      await fill(records);
       await mergeStage(tx, this.plan.target, this.scan.set.id, batches[0]!);
     };
+    // A constraint may concern a self reference, so such records are all staged and linked before any is tried.
+    const write = this.linksToItself ? add : merging(add);
+    const refusedBefore = refused.size;
     const ids = newRecordIds();
     for (const batch of batches) {
       const { records } = await this.preparer.prepare(tx, batch, { ids, refused });
       await findRefused(tx, Buffer.concat(records).toString().split('\n').slice(0, -1), write, refused);
+      this.attempt.reportProgress();
     }
+    if (!this.linksToItself || refused.size > refusedBefore || (await this.refuseFromStage(tx, stage, refused))) return;
+    const restore = (lines: string[]): Promise<void> => stage.restore(lines[0]!, lines.at(-1)!);
+    await findRefused(tx, await stage.setAside(), merging(restore), refused);
   }
 }

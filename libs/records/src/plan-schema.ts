@@ -151,16 +151,16 @@ function rulesOf({ tables, chains }: Bundle): Map<string, Rule> {
         description,
         sql: `alter table ${tableSql(table.name)} ${clause}`,
       });
-      // Rows are tried without their self references when PostgreSQL refuses some, so those stay nullable.
-      const isSelfReference = field.type === 'reference' && field.references === table.name;
-      if ((field.required && !isSelfReference) || table.key.includes(field.name)) {
+      if (field.required || table.key.includes(field.name)) {
         rules.set(`${path} required`, {
           add: { ...alter(`make ${path} required`, `alter ${column} set not null`), disruptive: true },
           drop: alter(undefined, `alter ${column} drop not null`),
         });
       }
       if (field.type !== 'reference') continue;
-      const foreignKey = `foreign key (${column}) references ${tableSql(field.references)} on delete ${onDeleteSql[field.onDelete]}`;
+      // The search for refused rows writes records before the ones they refer to.
+      const timing = field.references === table.name ? ' deferrable' : '';
+      const foreignKey = `foreign key (${column}) references ${tableSql(field.references)} on delete ${onDeleteSql[field.onDelete]}${timing}`;
       const name = nameOf(table.name, 'ref', foreignKey);
       rules.set(name, {
         add: alter(`refer from ${path} to ${field.references}`, `add constraint ${name} ${foreignKey}`),

@@ -19,6 +19,7 @@ export interface WriteTarget {
 export type CopyLines = Buffer[];
 
 export const STAGE = 'pg_temp.sys_stage';
+const ASIDE = 'pg_temp.sys_aside';
 
 export const lookupColumn = (reference: number, part: number): string => `sys_lookup_${reference}_${part}`;
 
@@ -52,6 +53,28 @@ export class Stage {
 
   async clear(): Promise<void> {
     await this.tx.query(`truncate ${STAGE}`);
+  }
+
+  /**
+   * Lets linked records be tried a few at a time, without those that they refer to, in a transaction that will be
+   * rolled back. Gives their lines, for `restore`.
+   */
+  async setAside(): Promise<string[]> {
+    const selfKeys = await this.tx.query<{ name: string }>(
+      `select conname as name from pg_constraint where conrelid = $1::regclass and confrelid = conrelid and condeferrable`,
+      [tableSql(this.target.table.name)],
+    );
+    for (const { name } of selfKeys) await this.tx.query(`set constraints public.${quote(name)} deferred`);
+    await this.tx.query(
+      `create temp table ${ASIDE} on commit drop as table ${STAGE}; create index on ${ASIDE} (sys_line)`,
+    );
+    const rows = await this.tx.query<{ line: string }>(`select sys_line::text as line from ${ASIDE} order by sys_line`);
+    return rows.map(({ line }) => line);
+  }
+
+  /** Stages the records set aside from the first line to the last. */
+  async restore(first: string, last: string): Promise<void> {
+    await this.tx.query(`insert into ${STAGE} select * from ${ASIDE} where sys_line between $1 and $2`, [first, last]);
   }
 
   /** Rows with no value for a required field, which can change a record but not make one. */
