@@ -50,7 +50,10 @@ export function findHeader(head: Buffer, { file, delimiter, wanted, final }: Sea
       return { ...row, named, rowsAbove, below: rows.slice(rowsAbove + 1) };
     }),
   );
-  const [best] = candidates.sort((a, b) => b.named - a.named || a.line - b.line || b.cells.length - a.cells.length);
+  // Under the wrong delimiter, an empty row looks like one column.
+  const [best] = candidates
+    .filter(({ cells }) => !/^[\s,;|]+$/.test(cells.join('')))
+    .sort((a, b) => b.named - a.named || a.line - b.line || b.cells.length - a.cells.length);
   const fault = readings.find((reading) => reading.fault)?.fault;
   if (!best && fault) throw fault;
   if (!best) return undefined;

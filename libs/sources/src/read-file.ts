@@ -10,6 +10,7 @@ const lastingFaults: Record<string, string> = {
   ENOTDIR: 'there is no such file in the data folder',
   EACCES: 'the worker may not read it',
   ELOOP: 'its links lead in a circle',
+  ENAMETOOLONG: 'its name is too long',
 };
 
 /** The file's bytes. Messages name it as the project does, so that no value of `${env:NAME}` is shown. */

@@ -24,7 +24,9 @@ export function rejectsCsvHeader(layout: Layout): string {
 
 /** A rejected row with its reason, as text that opens safely in a spreadsheet and can be imported again. */
 export function rejectsCsvRow(layout: Layout, raw: Buffer, reason: string): string {
-  const [cells = []] = Papa.parse<string[]>(raw.toString(), { delimiter: layout.delimiter, newline: '\n' }).data;
+  // Papa.parse would drop a leading U+FEFF from the row.
+  const parser = new Papa.Parser({ delimiter: layout.delimiter, newline: '\n' });
+  const [cells = []] = (parser.parse(raw.toString(), 0, false) as { data: string[][] }).data;
   if (layout.trailingDelimiter && cells.length === layout.columns.length + 1 && cells.at(-1) === '') cells.pop();
   return csvLine(layout, reason, cells);
 }

@@ -48,7 +48,7 @@ export function splitRows(
       const byte = bytes[at]!;
       if (byte > QUOTE) continue;
       if (byte === LF || byte === CR) break;
-      if (byte !== QUOTE || misquoted || (at > start && bytes[at - 1] !== delimiter)) continue;
+      if (byte !== QUOTE || (at > start && bytes[at - 1] !== delimiter)) continue;
 
       const openedOn = line;
       for (at++; at < size; at++) {
@@ -64,9 +64,10 @@ export function splitRows(
       }
       while (bytes[at + 1] === SPACE && delimiter !== SPACE) at++;
       const next = bytes[at + 1];
-      misquoted = next !== undefined && next !== delimiter && next !== LF && next !== CR;
+      if (next === undefined || next === delimiter || next === LF || next === CR) continue;
+      misquoted = true;
       // Across lines there is no telling how many rows the quote has swallowed.
-      if (misquoted && line > openedOn) {
+      if (line > openedOn) {
         throw new SourceError(
           `${file} line ${openedOn}: a quote opens here and is not closed properly (line ${line} has text after the next one). Inside quotes, write a quote twice.`,
         );

@@ -85,7 +85,9 @@ export function timestampIdentity(timestamp: string): string {
 }
 
 function inUtc({ wallClock, fraction, offsetMinutes }: Written, timezone: string): string {
-  const instant = new Date(wallClock - Math.round((offsetMinutes ?? offsetOfWallClock(timezone, wallClock)) * 60) * 1_000);
+  const instant = new Date(
+    wallClock - Math.round((offsetMinutes ?? offsetOfWallClock(timezone, wallClock)) * 60) * 1_000,
+  );
   const rest = `${instant.toISOString().slice(-20, -5)}.${fraction.slice(0, 6).padEnd(6, '0')}Z`;
   // Feeds use 0001-01-01 and 9999-12-31 for "never", and a zone can carry those out of the four-digit years.
   const year = instant.getUTCFullYear();
@@ -96,7 +98,8 @@ function readWritten(text: string, { format, order }: DateStyle): Written | Inva
   if (format === undefined) return readSpelling(text, order);
   // Two-digit years fall within fifty years of this date.
   const time = parse(text, format, new UTCDate(2000, 0, 1), { useAdditionalDayOfYearTokens: true });
-  if (!(time.getFullYear() >= 1000)) return new Invalid(`does not fit the format ${format}`);
+  if (!(time.getFullYear() >= 1000 && time.getFullYear() <= 9999))
+    return new Invalid(`does not fit the format ${format}`);
   const namesZone = /[XxTt]/.test(format.replace(/'[^']*'/g, ''));
   const milliseconds = time.getMilliseconds();
   return {

@@ -1,6 +1,7 @@
 import { Invalid } from './invalid.js';
 
 const DAY = 86_400;
+const LONGEST = 100_000 * 360 * DAY;
 const units: [spelling: RegExp, name: string, seconds: number][] = [
   [/^(ms|milliseconds?)$/, 'milliseconds', 0.001],
   [/^(s|secs?|seconds?)$/, 'seconds', 1],
@@ -14,13 +15,18 @@ const units: [spelling: RegExp, name: string, seconds: number][] = [
 ];
 
 const notADuration = new Invalid('is not a duration; write it as 1h30m, 90 minutes, 01:30:00 or PT1H30M');
+// Python writes minus one hour as "-1 day, 23:00:00".
+const unclearSign = new Invalid('has a minus that may apply to the days or to the whole; write it as -1d2h or -22h');
 
 /** Gives amounts and units in words, such as `1 hours 30 minutes`. */
 export function readDuration(text: string): string | Invalid {
-  const [, sign = '', unsigned = ''] = /^(-?)(.{0,200})$/.exec(text.toLowerCase()) ?? [];
+  const [, sign = '', unsigned = ''] = /^(-?)(.{0,100})$/.exec(text.toLowerCase()) ?? [];
+  if (sign && /days?,? +\d+:/.test(unsigned)) return unclearSign;
   const spelt = unsigned
     .replace(/^p([^t]*)t?/, (_, days: string) => days.replace('m', 'mon'))
-    .replace(/(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)$/, '$1h$2m$3s');
+    // .NET writes the days before a point: 1.02:30:00.
+    .replace(/^(\d+)\.(?=\d\d:)/, '$1d')
+    .replace(/(?<![\d.])(\d+):([0-5]\d):([0-5]\d(?:\.\d+)?)$/, '$1h$2m$3s');
   const amounts = new Map<string, string>();
   let read = 0;
   for (const [part, amount, unit] of spelt.matchAll(/(\d+(?:\.\d+)?) ?([a-z]+),? */gy)) {
@@ -29,7 +35,11 @@ export function readDuration(text: string): string | Invalid {
     amounts.set(name, `${sign}${amount} ${name}`);
     read += part.length;
   }
-  return read > 0 && read === spelt.length ? [...amounts.values()].join(' ') : notADuration;
+  if (read === 0 || read < spelt.length) return notADuration;
+  // What PostgreSQL would refuse must stop here: in a lookup, no single row could be blamed for it.
+  if (amounts.has('milliseconds') && amounts.get('seconds')?.includes('.')) return notADuration;
+  const duration = [...amounts.values()].join(' ');
+  return Math.abs(Number(durationIdentity(duration))) > LONGEST ? new Invalid('is over 100,000 years') : duration;
 }
 
 /** One text for all spellings of a duration that has been read. */

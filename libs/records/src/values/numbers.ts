@@ -2,6 +2,9 @@ import { Invalid } from './invalid.js';
 
 export type DecimalMark = 'point' | 'comma';
 
+// With any exponent, still within what PostgreSQL takes.
+const LONGEST_DECIMAL = 5_000;
+
 const plainInteger = /^-?\d{1,18}$/;
 const plainDecimal = /^-?\d+(?:\.\d+)?$/;
 
@@ -50,6 +53,7 @@ function read(text: string, { mark, declared }: NumberStyle): string | Invalid {
 }
 
 export function readDecimal(text: string, style: NumberStyle): string | Invalid {
+  if (text.length > LONGEST_DECIMAL) return new Invalid('is too long for a number');
   return style.mark !== 'comma' && plainDecimal.test(text) ? text : read(text, style);
 }
 

@@ -1,0 +1,80 @@
+import { execFileSync } from 'node:child_process';
+import { appendFile, mkdir, mkdtemp, rename, rm, symlink, truncate, utimes, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { readFile } from './index.js';
+
+let root: string;
+const inData = (name = '') => join(root, 'data', name);
+const open = (file: string) => readFile(inData(), file, (name) => ({ UP: '../outside', NAME: 'feed' })[name]);
+
+beforeAll(async () => {
+  root = await mkdtemp(join(tmpdir(), 'catena-files-'));
+  await mkdir(inData('folder'), { recursive: true });
+  await mkdir(join(root, 'data-old'));
+  for (const name of ['feed.csv', '..feed.csv', '../outside.csv', '../data-old/feed.csv'])
+    await writeFile(inData(name), 'a,b');
+  await symlink('../outside.csv', inData('link-out.csv'));
+  await symlink('feed.csv', inData('link-in.csv'));
+  await symlink('..', inData('parent'));
+  await symlink('loop.csv', inData('loop.csv'));
+  execFileSync('mkfifo', [inData('pipe.csv')]);
+});
+afterAll(() => rm(root, { recursive: true }));
+
+test.each(['feed.csv', '..feed.csv', 'link-in.csv', 'folder/../feed.csv', '${env:NAME}.csv'])(
+  'reads %s',
+  async (file) => {
+    expect(await text(open(file))).toBe('a,b');
+  },
+);
+
+test.each([
+  ['../outside.csv', 'it leads out of the data folder'],
+  ['../data-old/feed.csv', 'it leads out of the data folder'],
+  ['link-out.csv', 'it leads out of the data folder'],
+  ['parent/outside.csv', 'it leads out of the data folder'],
+  ['${env:UP}.csv', 'it leads out of the data folder'],
+  ['${env:UNSET}.csv', "the worker's environment has no UNSET"],
+  ['absent.csv', 'there is no such file'],
+  ['loop.csv', 'its links lead in a circle'],
+  ['folder', 'it is not a file'],
+  ['pipe.csv', 'it is not a file'],
+  [`${'x'.repeat(300)}.csv`, 'its name is too long'],
+])('refuses %s for good', async (file, why) => {
+  await expect(text(open(file))).rejects.toMatchObject({
+    message: expect.stringContaining(`${file}: ${why}`),
+    passing: false,
+  });
+});
+
+async function readWhile(change: (path: string) => Promise<void>) {
+  const path = inData('big.csv');
+  await writeFile(path, Buffer.alloc(8 << 20, 'x'));
+  await utimes(path, 1, 1);
+  const pieces = open('big.csv');
+  const first = await pieces.next();
+  await change(path);
+  return String(first.value) + (await text(pieces));
+}
+
+test.each<[string, (path: string) => Promise<void>]>([
+  ['grows', (path) => appendFile(path, 'y')],
+  ['shrinks', (path) => truncate(path, 10)],
+  ['is overwritten', (path) => writeFile(path, 'y', { flag: 'r+' })],
+])('a file that %s while it is read is a passing fault', async (_, change) => {
+  await expect(readWhile(change)).rejects.toMatchObject({
+    message: expect.stringContaining('changed while'),
+    passing: true,
+  });
+});
+
+test('a file that is replaced by renaming is read whole, as it was', async () => {
+  const read = await readWhile(async (path) => {
+    await writeFile(`${path}.new`, 'y');
+    await rename(`${path}.new`, path);
+  });
+  expect(read.length).toBe(8 << 20);
+});
