@@ -71,8 +71,9 @@ export class ImportSet {
     ]);
   }
 
-  async close(tx: Transaction): Promise<void> {
-    await tx.query('update catena.import_set set total_rows = $2 where id = $1', [this.id, this.totalRows]);
+  async close(tx: Transaction, notes: string[]): Promise<void> {
+    const sql = 'update catena.import_set set total_rows = $2, notes = notes || $3::text[] where id = $1';
+    await tx.query(sql, [this.id, this.totalRows, notes]);
   }
 
   async rows(batch: number): Promise<Rows> {

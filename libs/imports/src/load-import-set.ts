@@ -1,7 +1,7 @@
 import type { Attempt } from '#cluster';
 import { storableText } from '#database';
 import type { ImportDefinition } from '#definitions';
-import { type Layout, readCsv, type Rows, SourceError } from '#sources';
+import { type Layout, notesOnLastRow, readCsv, type Rows, SourceError } from '#sources';
 import type { ImportPlan } from './import-plan.js';
 import { ImportSet } from './import-set.js';
 import type { KnownRows } from './known-rows.js';
@@ -55,6 +55,7 @@ export async function loadImportSet(
     for (const [batch, rows] of hashed.splice(0)) if (!scan?.compare(batch, rows, table)) scan = undefined;
   };
   let batch = 0;
+  let lastNotes: string[] = [];
   for await (const { rows, firstLine } of batches) {
     if (attempt.handOver.aborted) return undefined;
     const stored = set.append(tx, rows, firstLine, storing.at(-1));
@@ -65,6 +66,7 @@ export async function loadImportSet(
         `${source.file}: it has more than ${MAX_ROWS.toLocaleString('en')} rows, the limit for one import. Split it.`,
       );
     }
+    lastNotes = notesOnLastRow(rows);
     scan?.hash(rows);
     hashed.push([batch++, rows]);
     if (known || hashed.length === BATCHES_READ_AHEAD) compareHashed(await knowing);
@@ -72,7 +74,7 @@ export async function loadImportSet(
   }
   compareHashed(await knowing);
   await storing.at(-1);
-  await set.close(tx);
+  await set.close(tx, lastNotes);
   await attempt.commit(tx, 'import-set', 1);
   return { set, plan, scan };
 }

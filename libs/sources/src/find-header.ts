@@ -15,6 +15,8 @@ export interface Layout {
   rowsAbove: number;
   /** The rows end in a delimiter that the header lacks. */
   trailingDelimiter: boolean;
+  /** The header has a space after each delimiter, so in the rows such a space is no part of the value. */
+  spaced: boolean;
   /** The file is one of rejected rows, whose cells are guarded against spreadsheets. */
   guarded: boolean;
 }
@@ -60,13 +62,16 @@ export function findHeader(head: Buffer, { file, delimiter, wanted, final }: Sea
 
   const { cells: columns, below } = best;
   const endsInDelimiter = ({ cells }: HeadRow): boolean => cells.length === columns.length + 1 && cells.at(-1) === '';
+  const guarded = columns[0] === REJECTION_COLUMN;
+  const afterDelimiters = columns.slice(guarded ? 2 : 1);
   const layout: Layout = {
     delimiter: best.delimiter,
     columns,
     headerLine: best.line,
     rowsAbove: best.rowsAbove,
     trailingDelimiter: below.length > 1 && below.every(endsInDelimiter),
-    guarded: columns[0] === REJECTION_COLUMN,
+    spaced: afterDelimiters.length > 0 && afterDelimiters.every((name) => name[0] === ' '),
+    guarded,
   };
   return { layout, rest: best.rest, restLine: best.restLine };
 }

@@ -5,3 +5,4 @@ export { rejectsCsvHeader, rejectsCsvRow } from './rejects-csv.js';
 export { Rows, type Unreadable } from './rows.js';
 export { SourceError } from './source-error.js';
 export { splitRows } from './split-rows.js';
+export { notesOnLastRow } from './totals-row.js';

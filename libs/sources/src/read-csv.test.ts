@@ -169,6 +169,18 @@ describe('the header', () => {
     [`${'title\n'.repeat(50)}a,b\n1,2`, { headerLine: 1 }],
   ])('case %#', async (text, layout) => expect((await read(text)).layout).toMatchObject(layout));
 
+  test('says whether a space after a delimiter belongs to the value', async () => {
+    expect((await read('a, b\n1, x y\n2, "5"" disk"')).rows).toEqual([
+      ['1', 'x y'],
+      ['2', '5" disk'],
+    ]);
+    expect((await read('a,b\n1, x y')).rows).toEqual([['1', ' x y']]);
+  });
+
+  test('is no record where it comes again', async () => {
+    expect((await read('a,b\n1,b\n\uFEFFa,b')).rows).toEqual([['1', 'b'], { problem: 'the row repeats the header' }]);
+  });
+
   test.each(['', '\uFEFF', ' \n,,\n'])('%j has none', (text) => expect(read(text)).rejects.toThrow('it is empty'));
 });
 

@@ -11,6 +11,19 @@ export interface Unreadable {
   problem: string;
 }
 
+/** As files that were joined end to end do. A single column's name could well be a value too. */
+function repeatsHeader(cells: string[], columns: string[]): boolean {
+  if (columns.length < 2 || cells[1] !== columns[1]) return false;
+  return cells.every((cell, index) => cell.trim() === columns[index]!.trim());
+}
+
+function unspace(cell: string): string {
+  if (cell[0] !== ' ') return cell;
+  const value = cell.replace(/^ +/, '');
+  const isQuoted = value.length > 1 && value[0] === '"' && value.endsWith('"');
+  return isQuoted ? value.slice(1, -1).replaceAll('""', '"') : value;
+}
+
 /** Some rows of a source, still as bytes. */
 export class Rows {
   constructor(
@@ -105,11 +118,15 @@ export class Rows {
   }
 
   /** Each row's cells, one for each column. */
-  cells({ delimiter, columns, trailingDelimiter, guarded }: Layout): (string[] | Unreadable)[] {
+  cells({ delimiter, columns, trailingDelimiter, spaced, guarded }: Layout): (string[] | Unreadable)[] {
     return this.parse(delimiter).map((cells) => {
       if (!cells) return { problem: 'text follows a closing quote; inside quotes, write a quote twice' };
       if (trailingDelimiter && cells.length === columns.length + 1 && cells.at(-1) === '') cells.pop();
-      if (cells.length === columns.length) return guarded ? cells.map(unguardCell) : cells;
+      if (cells.length === columns.length) {
+        if (repeatsHeader(cells, columns)) return { problem: 'the row repeats the header' };
+        const values = guarded ? cells.map(unguardCell) : cells;
+        return spaced ? values.map(unspace) : values;
+      }
       const hint =
         cells.length > columns.length ? `; a value that holds ${JSON.stringify(delimiter)} needs quotes` : '';
       return { problem: `the row has ${cells.length} fields and the header has ${columns.length}${hint}` };

@@ -19,7 +19,9 @@ const spellings = { point: spelling('.', ','), comma: spelling(',', '.') };
 function readWith(text: string, mark: DecimalMark): string | undefined {
   const parts = spellings[mark].exec(text)?.groups;
   if (!parts) return undefined;
-  const { sign, whole = '', fraction, exponent = '' } = parts;
+  const { sign, whole = '', fraction, exponent = '', separator } = parts;
+  // The mark in 1.999E+01 can only be a decimal one.
+  if (exponent && separator) return undefined;
   return `${sign && sign !== '+' ? '-' : ''}${whole.replace(/\D/g, '') || '0'}${fraction ? `.${fraction}` : ''}${exponent}`;
 }
 

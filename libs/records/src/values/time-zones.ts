@@ -6,12 +6,19 @@ const MAX_REMEMBERED = 100_000;
 // Asking Intl costs more than all the rest of reading a row.
 const offsetsAtMidnight = new Map<string, number>();
 
+function offsetAt(timeZone: string, time: Date): number {
+  const offset = tzOffset(timeZone, time);
+  if (offset <= 0 || offset >= 60) return offset;
+  // tzOffset drops the sign of an offset such as -00:44:30.
+  return time.toLocaleString('en', { timeZone, timeZoneName: 'longOffset' }).includes('GMT+') ? offset : -offset;
+}
+
 function offsetAtMidnight(zone: string, day: number): number {
   const key = `${zone} ${day}`;
   let offset = offsetsAtMidnight.get(key);
   if (offset === undefined) {
     if (offsetsAtMidnight.size >= MAX_REMEMBERED) offsetsAtMidnight.clear();
-    offset = tzOffset(zone, new Date(day * DAY_MS));
+    offset = offsetAt(zone, new Date(day * DAY_MS));
     offsetsAtMidnight.set(key, offset);
   }
   return offset;
@@ -23,5 +30,5 @@ export function offsetOfWallClock(zone: string, wallClock: number): number {
   const day = Math.floor(wallClock / DAY_MS);
   const [before, after] = [offsetAtMidnight(zone, day - 1), offsetAtMidnight(zone, day + 2)];
   if (before === after) return after;
-  return tzOffset(zone, new Date(wallClock - after * 60_000)) === after ? after : before;
+  return offsetAt(zone, new Date(wallClock - after * 60_000)) === after ? after : before;
 }

@@ -47,6 +47,7 @@ test.each<[ValueType, string, string, Settings?]>([
   ['decimal', '0,125', '0.125'],
   ['decimal', "1'234.50", '1234.50'],
   ['decimal', '.5E-3', '0.5E-3'],
+  ['decimal', '1.999E+01', '1.999E+01', { convention: 'comma' }],
   ['boolean', 'YES', 't'],
   ['boolean', '0', 'f'],
   ['date', '27/03/2024', '2024-03-27'],
@@ -134,7 +135,10 @@ describe('round trips', () => {
         const text = convention === 'day-first' ? `${day}.${month}.${year}` : `${month}/${day}/${year}`;
         const iso = `${year}-${month}-${day}`;
         expect(readerOf('date', { convention }).read(text)).toBe(iso);
-        expect(readerOf('date').read(text)).toEqual(Number(day) > 12 || day === month ? iso : expect.any(Invalid));
+        const alone = readerOf('date').read(text);
+        expect(alone instanceof Invalid ? 'ambiguous' : alone).toBe(
+          Number(day) > 12 || day === month ? iso : 'ambiguous',
+        );
       }),
       seeded,
     );
