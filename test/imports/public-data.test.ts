@@ -1,0 +1,109 @@
+import { existsSync } from 'node:fs';
+import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import type { RunView } from '#contracts';
+import { root } from '../support/catena.js';
+import { useCluster } from '../support/cluster.js';
+import { outcomes } from './support.js';
+
+const data = join(root, '../shared/data');
+const absent = !existsSync(data);
+if (absent) console.warn(`Skipping the tests with public data: there is no ${data}.`);
+
+const countsOf = (run: RunView) => Object.fromEntries(run.imports.map(({ name, rows }) => [name, outcomes(rows)]));
+
+describe.skipIf(absent)('public data', () => {
+  const cluster = useCluster({ env: { CATENA_DATA_DIR: data } });
+
+  test('examples/airports gives the counts of an independent reader, and a second run changes nothing', async () => {
+    const yaml = await readFile(join(root, 'examples/airports/catena.yaml'), 'utf8');
+    await cluster.apply(yaml.replaceAll('file: ', 'file: airports/'));
+    const counts = (loaded: string) => ({
+      countries: { [loaded]: 249 },
+      regions: { [loaded]: 3_987 },
+      airports: { [loaded]: 28_291 },
+      runways: { [loaded]: 26_197, rejected: 21_987 },
+      frequencies: { [loaded]: 28_420, rejected: 1_920 },
+    });
+    expect(countsOf(await cluster.run('aviation'))).toEqual(counts('inserted'));
+    expect(
+      await cluster.rows(`select
+        (select local_code from region where code = 'AD-02'),
+        (select count(*) from airport a join country c on c.sys_id = a.country where code = 'NA'),
+        (select count(region) from airport), sum(length_ft), count(*) - count(length_ft) from runway`),
+    ).toEqual([['02', '63', '20244', '111781723', '128']]);
+
+    const tables = ['country', 'region', 'airport', 'runway', 'frequency'];
+    const versions = () =>
+      cluster.rows(
+        tables
+          .map((table) => `select md5(string_agg(sys_id || ' ' || xmin, '' order by sys_id)) from ${table}`)
+          .join(' union all '),
+      );
+    const before = await versions();
+    expect(countsOf(await cluster.run('aviation'))).toEqual(counts('unchanged'));
+    expect(await versions()).toEqual(before);
+  });
+
+  test('netbox', async () => {
+    await cluster.apply(`
+tables:
+  area: { key: [slug], fields: { slug: text, name: text, parent: { references: area } } }
+  site: { key: [slug], fields: { slug: text, name: text, region: { references: area } } }
+  rack: { key: [site, name], fields: { site: { references: site }, name: text, u_height: integer } }
+  device:
+    key: [site, name]
+    fields: { site: { references: site }, name: text, rack: { references: rack }, position: decimal }
+  interface:
+    key: [device, name]
+    fields: { device: { references: device }, name: text, enabled: boolean, lag: { references: interface } }
+chains:
+  network:
+    imports:
+      regions: { source: { file: netbox/regions.csv }, table: area }
+      sites: { after: regions, source: { file: netbox/sites.csv }, table: site }
+      racks: { after: sites, source: { file: netbox/racks.csv }, table: rack }
+      devices:
+        after: racks
+        source: { file: netbox/devices.csv }
+        table: device
+        map: { rack: { by: { site: site, name: rack } } }
+      interfaces:
+        after: devices
+        source: { file: netbox/interfaces.csv }
+        table: interface
+        map:
+          device: { by: { site: site, name: device } }
+          lag: { by: { device.site: site, device.name: device, name: lag } }`);
+    for (const loaded of ['inserted', 'unchanged']) {
+      expect(countsOf(await cluster.run('network'))).toEqual({
+        regions: { [loaded]: 67 },
+        sites: { [loaded]: 24 },
+        racks: { [loaded]: 42 },
+        devices: { [loaded]: 50, rejected: 22 },
+        interfaces: { [loaded]: 1_145, rejected: 441 },
+      });
+    }
+  });
+
+  test('csv-spectrum', async () => {
+    const [tables, imports] = [{}, {}] as [Record<string, unknown>, Record<string, unknown>];
+    const expected = new Map<string, Record<string, string>[]>();
+    for (const file of await readdir(join(data, 'csv-spectrum/csvs'))) {
+      const name = file.replace('.csv', '');
+      const rows = JSON.parse(await readFile(join(data, `csv-spectrum/json/${name}.json`), 'utf8'));
+      expected.set(name, rows);
+      tables[name] = { fields: Object.fromEntries(Object.keys(rows[0]).map((column) => [column, 'text'])) };
+      imports[name] = { source: { file: `csv-spectrum/csvs/${file}` }, table: name };
+    }
+    await cluster.apply(JSON.stringify({ tables, chains: { spectrum: { imports } } }));
+    expect((await cluster.run('spectrum')).state).toBe('succeeded');
+    for (const [name, rows] of expected) {
+      const columns = Object.keys(rows[0]!).map((column) => `"${column}"`);
+      expect(await cluster.rows(`select ${columns.join(', ')} from "${name}" order by sys_id`)).toEqual(
+        rows.map((row) => Object.values(row).map((value) => value || null)),
+      );
+    }
+  });
+});
