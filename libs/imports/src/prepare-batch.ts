@@ -37,6 +37,7 @@ interface Pass {
 /** Turns a batch's rows into records that are ready for COPY. */
 export class BatchPreparer {
   private readonly resolvers = new Map<Mapping, ReferenceResolver>();
+  private lastInLine = Promise.resolve();
 
   constructor(
     private readonly plan: ImportPlan,
@@ -59,11 +60,17 @@ export class BatchPreparer {
       unloaded: [],
       unchanged: end - first - (rows?.count ?? 0),
     };
-    for (const slice of rows?.slices() ?? []) {
-      await this.prepareSlice(tx, slice, pass, prepared);
-      // The other batches' connections must be fed meanwhile, or PostgreSQL sits idle.
-      await nextTurn();
-    }
+    if (!rows) return prepared;
+    // One batch at a time. Side by side they would all be ready at once, and this thread and PostgreSQL would take turns idling.
+    const preparing = this.lastInLine.then(async () => {
+      for (const slice of rows.slices()) {
+        await this.prepareSlice(tx, slice, pass, prepared);
+        // The other batches' connections must be fed meanwhile.
+        await nextTurn();
+      }
+    });
+    this.lastInLine = preparing.catch(() => {});
+    await preparing;
     return prepared;
   }
 
