@@ -55,6 +55,8 @@ export interface ImportView {
   removed: number;
   /** Remarks that stop nothing, such as unused columns. */
   notes: string[];
+  /** While it waits: when its next `later` call is due, or else when it will stall as overdue. */
+  wakeAt: string | null;
   /** What the post-import script last gave to `ctx.checkpoint`. */
   checkpoint: unknown;
   durationMs: number | null;

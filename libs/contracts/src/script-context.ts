@@ -1,3 +1,4 @@
+import type { EventOptions, RecordReference } from './events.js';
 import type { RowCounts } from './runs.js';
 
 export interface ScriptDatabase {
@@ -23,19 +24,30 @@ export interface ImportSetInfo {
   rows: RowCounts;
 }
 
-export interface ScriptContext<State = unknown> {
+export interface ScriptContext {
   db: ScriptDatabase;
   log: ScriptLog;
-  /** What the last checkpoint recorded, in this attempt or an earlier one; undefined before the first. */
-  state: State | undefined;
-  /** Commits the writes so far, together with a JSON value that a later attempt finds in `state`. */
-  checkpoint(state?: State): Promise<void>;
+  events: {
+    /** Queues a declared event, in the script's transaction, and gives its id. */
+    queue(name: string, options?: EventOptions): Promise<string>;
+  };
+  /** Ends the wait that `defer` began, in the script's transaction. False where the token is used or void. */
+  complete(token: string, outcome?: { error?: string }): Promise<boolean>;
   /** A variable of the worker's environment. Its value is scrubbed from logs and errors. */
   env(name: string): string | undefined;
 }
 
-export interface ImportContext<State = unknown> extends ScriptContext<State> {
+export interface Continuable {
+  /** Calls this module's export `name(ctx, args)` after the delay, once the script's writes have committed. */
+  later(delay: string, name: string, args?: unknown): Promise<void>;
+}
+
+export interface ImportContext<State = unknown> extends ScriptContext {
   run: { id: string; chain: string; import: string };
+  /** What the last checkpoint recorded, in this attempt or an earlier one; undefined before the first. */
+  state: State | undefined;
+  /** Commits the writes so far, together with a JSON value that a later attempt finds in `state`. */
+  checkpoint(state?: State): Promise<void>;
 }
 
 export interface PreImportContext<State = unknown> extends ImportContext<State> {
@@ -43,6 +55,22 @@ export interface PreImportContext<State = unknown> extends ImportContext<State> 
   skip(reason: string): void;
 }
 
-export interface PostImportContext<State = unknown> extends ImportContext<State> {
+export interface PostImportContext<State = unknown> extends ImportContext<State>, Continuable {
   importSet: ImportSetInfo;
+  /** Makes the import wait until the URL is posted to, or a script completes the token. Both work at once. */
+  defer(options?: { timeout?: string }): Promise<{ token: string; url: string }>;
+}
+
+export interface ActionContext<Payload = unknown> extends ScriptContext, Continuable {
+  event: {
+    id: string;
+    name: string;
+    record: RecordReference | null;
+    parm1: string | null;
+    parm2: string | null;
+    payload: Payload;
+  };
+  /** The event's record as it is now; null where it has none, or the record is gone. */
+  // oxlint-disable-next-line typescript/no-explicit-any -- only the script's author knows the table
+  record: Record<string, any> | null;
 }

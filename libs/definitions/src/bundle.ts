@@ -5,6 +5,8 @@ export interface Bundle {
   tables: Map<string, TableDefinition>;
   queues: Map<string, QueueDefinition>;
   chains: Map<string, ChainDefinition>;
+  /** The declared events. A built-in one is here only where the project declares it. */
+  events: Map<string, EventDefinition>;
   /** Bundled code, by the script's path. */
   scripts: Map<string, string>;
 }
@@ -55,6 +57,8 @@ export interface QueueDefinition {
   concurrency: number;
   restart: 'checkpoint' | 'beginning';
   maxRestarts: number;
+  /** Whether its events run one at a time across the cluster, in the order they fall due. */
+  sequential: boolean;
 }
 
 export type Schedule = { missed: 'once' | 'skip' } & ({ cron: string; timezone: string } | { everyMs: number });
@@ -78,7 +82,7 @@ export interface ImportDefinition {
   mappings: Mapping[];
   queue: string;
   preImport: ScriptDefinition | undefined;
-  postImport: ScriptDefinition | undefined;
+  postImport: (ScriptDefinition & { deadlineMs: number }) | undefined;
   onFailure: 'stop' | 'continue';
   onAbandon: 'stall' | 'rerun-import';
   onDuplicate: 'reject' | 'last';
@@ -105,6 +109,22 @@ export interface ScriptDefinition {
   queue: string;
   timeoutMs: number;
   memoryBytes: number;
+}
+
+export interface EventDefinition {
+  name: string;
+  queue: string;
+  /** In the order they run, inactive ones included. */
+  actions: ActionDefinition[];
+}
+
+export interface ActionDefinition extends Omit<ScriptDefinition, 'queue'> {
+  /** Unique within its event: the script's path, with ` #2` and so on where one script serves several. */
+  name: string;
+  /** A JavaScript expression over `event` and `record`. */
+  condition: string | undefined;
+  active: boolean;
+  retries: number;
 }
 
 interface MappingBase {
