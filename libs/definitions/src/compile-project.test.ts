@@ -40,7 +40,7 @@ describe('defaults', () => {
       source: { file: 'a.csv', format: 'csv', delimiter: undefined, encoding: 'utf-8' },
       queue: 'imports',
       preImport: { ...limits, queue: 'imports' },
-      postImport: { ...limits, queue: 'post-import' },
+      postImport: { ...limits, queue: 'post-import', deadlineMs: 86_400_000 },
       onFailure: 'stop',
       onAbandon: 'stall',
       onDuplicate: 'reject',
@@ -53,11 +53,11 @@ describe('defaults', () => {
 
   test('of queues, which a project changes in part', () => {
     const { queues } = compile('queues: { post-import: { concurrency: 5 }, slow: { restart: beginning } }');
-    const usual = { thread: 'scheduler', concurrency: 2, restart: 'checkpoint', maxRestarts: 3 };
+    const usual = { thread: 'scheduler', concurrency: 2, restart: 'checkpoint', maxRestarts: 3, sequential: false };
     expect([...queues.values()]).toEqual([
       { ...usual, name: 'imports' },
       { ...usual, name: 'post-import', thread: 'user', concurrency: 5 },
-      { ...usual, name: 'events' },
+      { ...usual, name: 'events', concurrency: 8 },
       { ...usual, name: 'slow', restart: 'beginning' },
     ]);
   });
@@ -80,6 +80,7 @@ describe('what is written', () => {
       'postImport: { script: scripts/a.ts, memory: 1GB, timeout: 2s }',
       { postImport: { memoryBytes: 2 ** 30, timeoutMs: 2000 } },
     ],
+    ['postImport: { script: scripts/a.ts, deadline: 30d }', { postImport: { deadlineMs: 2_592_000_000 } }],
     ['map: { code: 007, name: 1.10 }', { mappings: [{ column: '007' }, { column: '1.10' }] }],
   ])('%s', (settings, expected) => {
     expect(importOf(withImport(settings))).toMatchObject(expected);
@@ -238,6 +239,7 @@ describe('refusals', () => {
     ['postImport: ../a.ts', 'outside the project'],
     ['postImport: { script: scripts/a.ts, memory: 64MB }', 'from 96MB'],
     ['postImport: { script: scripts/a.ts, timeout: 30d }', 'to 24d'],
+    ['preImport: { script: scripts/a.ts, deadline: 1h }', 'cannot wait'],
     ['preImport: { script: scripts/a.ts, queue: events }', "its import's queue"],
   ])('the import with %s', (settings, message) => expect(refusal(withImport(settings))).toEqual(only(4, message)));
 

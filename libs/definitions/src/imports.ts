@@ -3,7 +3,7 @@ import type { Entry } from './entry.js';
 import { formatCount, limits } from './limits.js';
 import { blank, readMappings } from './mappings.js';
 import { checkName, unknown } from './names.js';
-import { checkQueue } from './queues.js';
+import { checkImportQueue } from './queues.js';
 import type { Scope } from './scope.js';
 import { readPostImport, readPreImport } from './scripts.js';
 import { nested, readSettings, requireOneOf, type Settings } from './settings.js';
@@ -35,9 +35,9 @@ export function readImport(entry: Entry, after: string[], scope: Scope): ImportD
   const written = readSettings(entry, 'import', importSettings);
   requireOneOf(entry, ['source'], `The import "${name}" needs a "source", such as { file: ${name}.csv }.`);
   requireOneOf(entry, ['table'], `The import "${name}" needs a "table" to load into.`);
-  checkQueue(entry, written.queue, scope.queues);
 
   const { table, queue = 'imports' } = written;
+  checkImportQueue(entry, queue, scope.queues);
   const source = written.source && readSource(written.source);
   const mappings = mapOntoTable(entry, written, scope);
   const preImport = written.preImport && readPreImport(written.preImport, queue, scope);

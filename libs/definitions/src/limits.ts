@@ -13,6 +13,8 @@ export const limits = {
   queues: 100,
   chains: 2_000,
   importsInChain: 2_000,
+  events: 2_000,
+  actionsInEvent: 100,
   /** PostgreSQL allows 1,600 columns, dropped ones included. */
   fieldsInTable: 1_000,
   /** Every import has a mapping for every field of its table. */

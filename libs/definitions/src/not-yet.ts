@@ -1,12 +1,11 @@
 /** Names that are reserved for features to come. They are refused, because ignoring one would change what a project means. */
 export const notYet = {
   settings: {
-    project: ['events', 'archive', 'retain'],
+    project: ['archive', 'retain'],
     table: ['extends', 'alternateKeys', 'precedence'],
     import: ['absent', 'maxAbsent', 'transform', 'dataSource', 'nativeKey'],
     source: ['url', 'sql', 'script', 'headers', 'paging', 'incremental', 'rows', 'sheet', 'maxAge'],
     mapping: ['ops', 'values', 'default', 'value'],
-    script: ['deadline'],
   } as Partial<Record<string, string[]>>,
   values: {
     format: ['json', 'jsonl', 'xml', 'xlsx'],

@@ -3,7 +3,7 @@ import type { QueueDefinition } from './bundle.js';
 import type { Entry } from './entry.js';
 import { checkName, unknown } from './names.js';
 import { forbid, readSettings } from './settings.js';
-import { count, oneOf } from './values.js';
+import { boolean, count, oneOf } from './values.js';
 
 /** Carries completion callbacks to the orchestrator. No project may define or use it. */
 export const CALLBACKS_QUEUE = 'callbacks';
@@ -19,6 +19,7 @@ const queueSettings = {
   concurrency: count(1, 1000),
   restart: oneOf('checkpoint', 'beginning'),
   maxRestarts: count(0, 1000),
+  sequential: boolean,
 };
 
 export function readQueues(entries: Map<string, Entry>): Map<string, QueueDefinition> {
@@ -40,11 +41,23 @@ function readQueue(name: string, entry: Entry | undefined): QueueDefinition {
       );
     }
   }
-  const { concurrency = 2, restart = 'checkpoint', maxRestarts = 3 } = written;
-  return { name, thread, concurrency, restart, maxRestarts };
+  // Actions mostly wait on other systems, where imports keep a core busy.
+  const { concurrency = name === 'events' ? 8 : 2, restart = 'checkpoint', maxRestarts = 3 } = written;
+  return { name, thread, concurrency, restart, maxRestarts, sequential: written.sequential ?? false };
 }
 
-/** Checks the `queue` setting of an import or a script. */
+/** Checks the `queue` setting of an import, a script or an event. */
 export function checkQueue(block: Entry, name: string | undefined, queues: Map<string, QueueDefinition>): void {
   if (name !== undefined && !queues.has(name)) block.at('queue').refuse(unknown('queue', name, queues.keys()));
+}
+
+/** Only events are run in sequence, so an import would break the promise of a sequential queue. */
+export function checkImportQueue(block: Entry, name: string, queues: Map<string, QueueDefinition>): void {
+  checkQueue(block, name, queues);
+  if (!queues.get(name)?.sequential) return;
+  block
+    .at('queue')
+    .refuse(
+      `The queue "${name}" is sequential, and so takes only events. Use another queue; "concurrency: 1" on a chain runs its imports one at a time.`,
+    );
 }

@@ -2,6 +2,7 @@ import type { Place } from '#contracts';
 import type { Bundle } from './bundle.js';
 import { readChain } from './chains.js';
 import type { Entry } from './entry.js';
+import { readEvent } from './events.js';
 import { limits } from './limits.js';
 import { checkCount } from './names.js';
 import { ROOT_FILE, type Problems } from './problems.js';
@@ -10,7 +11,8 @@ import type { Scope } from './scope.js';
 import { forbid, nested, readList, readSettings } from './settings.js';
 import { readTables } from './tables.js';
 
-const projectSettings = { tables: nested, queues: nested, chains: nested, include: nested } as const;
+const projectSettings = { tables: nested, queues: nested, chains: nested, events: nested, include: nested } as const;
+type Section = Exclude<keyof typeof projectSettings, 'include'>;
 
 export interface Definitions extends Omit<Bundle, 'scripts'> {
   /** Each script's path, and where it is first named. */
@@ -25,7 +27,7 @@ export function readDefinitions(files: Entry[], problems: Problems): Definitions
     else forbid(file, ['include'], `works only in ${ROOT_FILE}. Move it there.`);
     return written;
   });
-  const gather = (section: 'tables' | 'queues' | 'chains') =>
+  const gather = (section: Section) =>
     byName(
       section,
       sections.flatMap((written) => written[section]?.named() ?? []),
@@ -35,10 +37,11 @@ export function readDefinitions(files: Entry[], problems: Problems): Definitions
   const queues = readQueues(gather('queues'));
   const scope: Scope = { tables, queues, problems, scripts: new Map(), mappingCount: 0 };
   const chains = new Map([...gather('chains')].map(([name, entry]) => [name, readChain(entry, scope)]));
-  return { tables: tables.definitions, queues, chains, scripts: scope.scripts };
+  const events = new Map([...gather('events')].map(([name, entry]) => [name, readEvent(entry, scope)]));
+  return { tables: tables.definitions, queues, chains, events, scripts: scope.scripts };
 }
 
-function byName(section: 'tables' | 'queues' | 'chains', entries: Entry[]): Map<string, Entry> {
+function byName(section: Section, entries: Entry[]): Map<string, Entry> {
   checkCount(entries, limits[section], `${section} in the project`);
   const named = new Map<string, Entry>();
   for (const entry of entries) {

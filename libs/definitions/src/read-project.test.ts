@@ -51,6 +51,12 @@ test('a bundled script runs in another folder, CommonJS packages included', asyn
   expect(execFileSync(process.execPath, ['-e', call], { cwd, encoding: 'utf8' })).toBe('a/b/\n');
 });
 
+test('the scripts of actions are bundled, inactive ones too', async () => {
+  const events = 'events: { a.b: { actions: [{ script: scripts/check.ts, active: false }] } }';
+  const { scripts } = await readProject(await folderWith({ ...scripted, 'catena.yaml': events }));
+  expect(Object.keys(scripts)).toEqual(['scripts/check.ts']);
+});
+
 test('the source map names files from the project, without their content', async () => {
   const { scripts } = await readProject(await folderWith(scripted));
   const map: unknown = JSON.parse(atob(scripts['scripts/check.ts']?.split('base64,').at(-1) ?? ''));

@@ -3,7 +3,7 @@ import type { QueueDefinition } from './bundle.js';
 import type { Problems } from './problems.js';
 import type { Tables } from './tables.js';
 
-/** What a chain may refer to, and what reading it adds up. */
+/** What a chain or an event may refer to, and what reading it adds up. */
 export interface Scope {
   tables: Tables;
   queues: Map<string, QueueDefinition>;
