@@ -37,7 +37,7 @@ export async function mockApi(routes: Record<string, Reply[]>) {
     });
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  const close = () => void server.close().closeAllConnections();
+  const close = () => server.close().closeAllConnections();
   onTestFinished(close);
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   return { url, token, received, close, env: { CATENA_URL: url, CATENA_TOKEN: token } };

@@ -1,4 +1,4 @@
-import type { ImportView, RowCounts, RunView } from '#contracts';
+import type { EventView, ImportView, RowCounts, RunView } from '#contracts';
 
 export function rows(counts: Partial<Omit<RowCounts, 'read'>> = {}): RowCounts {
   const outcomes = { inserted: 0, updated: 0, unchanged: 0, skipped: 0, rejected: 0, ...counts };
@@ -18,6 +18,7 @@ export function importView(name: string, changes: Partial<ImportView> = {}): Imp
     totalRows: null,
     removed: 0,
     notes: [],
+    wakeAt: null,
     checkpoint: null,
     durationMs: null,
     attempts: [],
@@ -46,3 +47,24 @@ export const abandoned = importView('regions', {
   phase: 'post-import',
   message: 'worker-2 died while it ran the script.',
 });
+
+export function eventView(changes: Partial<EventView> = {}): EventView {
+  return {
+    id: '7',
+    name: 'regions.checked',
+    queue: 'events',
+    state: 'ready',
+    record: null,
+    parm1: null,
+    parm2: null,
+    payload: null,
+    later: null,
+    createdAt: '2020-03-04T02:00:00.000Z',
+    dueAt: '2020-03-04T02:00:00.000Z',
+    endedAt: null,
+    done: [],
+    failures: 0,
+    error: null,
+    ...changes,
+  };
+}

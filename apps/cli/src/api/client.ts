@@ -1,6 +1,9 @@
 import type {
   ApplyResult,
   ChainStatus,
+  EventOptions,
+  EventState,
+  EventView,
   LogEntry,
   NodeView,
   Page,
@@ -22,6 +25,7 @@ const READ_TIMEOUT_MS = 60_000;
 const POLL_TIMEOUT_MS = 10_000;
 
 const runPath = (id: string) => `/runs/${encodeURIComponent(id)}`;
+const eventPath = (id: string) => `/events/${encodeURIComponent(id)}`;
 const chainPath = (name: string) => `/chains/${encodeURIComponent(name)}`;
 
 /** The orchestrator's API, a method to a route. */
@@ -94,6 +98,26 @@ export class ApiClient {
 
   rejectsCsv(id: string, only: string | undefined): AsyncGenerator<Buffer> {
     return this.send({ method: 'GET', path: `${runPath(id)}/rejects/csv`, query: { import: only } });
+  }
+
+  queueEvent(request: EventOptions & { name: string }): Promise<EventView> {
+    return this.post('/events', request);
+  }
+
+  events(filter: { name?: string | undefined; state?: EventState | undefined }, limit: number): Promise<EventView[]> {
+    return collect(this.pages('/events', filter, limit));
+  }
+
+  event(id: string): Promise<EventView> {
+    return this.get(eventPath(id));
+  }
+
+  cancelEvent(id: string): Promise<EventView> {
+    return this.post(`${eventPath(id)}/cancel`);
+  }
+
+  reprocessEvent(id: string): Promise<EventView> {
+    return this.post(`${eventPath(id)}/reprocess`);
   }
 
   private async *pages<Item>(path: string, query: ApiRequest['query'], limit: number): AsyncGenerator<Item[]> {

@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import type { ServerResponse } from 'node:http';
 import { join } from 'node:path';
-import { beforeEach, describe, expect, it, vi } from 'vitest';
+import { beforeEach, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { readAddress, startLocalCluster, stateDirOf, writeAddress } from '#local-stack';
 import { catena, DEFINITIONS, project } from '../../test/catena.js';
 import { mockApi, refusal } from '../../test/mock-api.js';
-import { abandoned, importView, runView } from '../../test/views.js';
+import { abandoned, eventView, importView, runView } from '../../test/views.js';
 
 vi.mock('#local-stack', async (original) => ({
   ...(await original<object>()),
@@ -15,7 +16,12 @@ beforeEach(() => void vi.mocked(startLocalCluster).mockReset());
 
 const applied = { version: 1, changed: true, schemaChanges: [] };
 const START = 'POST /chains/nightly/runs';
-const succeeding = () => ({ 'PUT /definitions': [applied], [START]: [runView('succeeded')] });
+const pageOf = (...items: object[]) => ({ items, next: null });
+const succeeding = () => ({
+  'PUT /definitions': [applied],
+  [START]: [runView('succeeded')],
+  'GET /events': [pageOf()],
+});
 
 /** Makes a mock API stand in for the local stack. */
 async function localStack(routes: Parameters<typeof mockApi>[0]) {
@@ -59,6 +65,9 @@ describe('with no cluster', () => {
   it.each([
     ['status', 0],
     ['runs', 0],
+    ['events', 0],
+    ['events show 1', 2],
+    ['events queue undeclared', 2],
     ['show 1', 2],
     ['resume 1', 2],
     ['run nightly --detach', 2],
@@ -91,6 +100,50 @@ describe('with no cluster', () => {
     await localStack({ ...succeeding(), [START]: [stalled('running')], 'GET /runs/42': [stalled('succeeded')] });
     const { status, stdout } = await catena(['run', 'nightly', '--project', project(), '--json']);
     expect([status, JSON.parse(stdout)]).toEqual([1, stalled('succeeded')]);
+  });
+
+  it('applies before it queues an event, and says what will run it', async () => {
+    const folder = project('events: { regions.checked: {} }');
+    const { received } = await localStack({ ...succeeding(), 'POST /events': [eventView()] });
+    const queue = (name: string) => catena(['events', 'queue', name, '--project', folder]);
+    expect((await queue('region.checked')).stderr).toContain('Did you mean "regions.checked"?');
+    expect((await queue('regions.checked')).stderr).toContain('once a cluster with workers is up: catena dev');
+    expect(received.map(({ route }) => route)).toEqual(['PUT /definitions', 'POST /events']);
+  });
+
+  const later = eventView({ dueAt: '2999-01-01T00:00:00.000Z' });
+
+  it('lets due events finish, and leaves those due later', async () => {
+    const { received } = await localStack({
+      ...succeeding(),
+      'GET /events': [pageOf(later, eventView()), pageOf(later)],
+    });
+    const { status, stderr } = await catena(['run', 'nightly', '--project', project()]);
+    expect([status, stderr]).toEqual([0, expect.stringContaining('Some events are due later')]);
+    expect(received.filter(({ route }) => route === 'GET /events')).toHaveLength(2);
+  });
+
+  it('notices due events behind many that are due later', async () => {
+    const { received } = await localStack({
+      ...succeeding(),
+      'GET /events': [pageOf(...Array.from({ length: 100 }, () => later))],
+      'GET /status': [1, 0].map((running) => ({ queues: [{ queued: 0, running }] })),
+    });
+    await catena(['run', 'nightly', '--project', project()]);
+    expect(received.filter(({ route }) => route === 'GET /status')).toHaveLength(2);
+  });
+
+  it('gives up on due events after 30 seconds', async () => {
+    vi.useFakeTimers({ toFake: ['Date'] });
+    onTestFinished(() => void vi.useRealTimers());
+    const slowly = (response: ServerResponse) => {
+      vi.setSystemTime(Date.now() + 10_000);
+      response.end(JSON.stringify(pageOf(eventView())));
+    };
+    const { received } = await localStack({ ...succeeding(), 'GET /events': [slowly] });
+    const { status, stderr } = await catena(['run', 'nightly', '--project', project()]);
+    expect([status, stderr]).toEqual([0, expect.stringContaining('events unfinished')]);
+    expect(received.filter(({ route }) => route === 'GET /events')).toHaveLength(3);
   });
 
   it('waits for a run that an earlier command left going', async () => {

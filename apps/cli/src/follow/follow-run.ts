@@ -6,11 +6,13 @@ import { mendingAdvice } from '../render/mending-advice.js';
 import { runReport } from '../render/run-report.js';
 import { plain } from '../render/style.js';
 import { harmless } from '../render/text.js';
+import { finishDueEvents } from './finish-due-events.js';
 import { isBusy, waitForRun } from './wait-for-run.js';
 
 /** Waits for a run that was just started or resumed, reports it, and gives the exit status. */
 export async function followRun(cli: Invocation, connection: WorkConnection, started: RunView): Promise<number> {
   const run = await waitForRun(cli, connection, started);
+  if (!connection.lasting && !connection.signal.aborted) await finishDueEvents(cli, connection);
   cli.result(run, () => runReport(run, cli));
 
   if (connection.signal.aborted && isBusy(run)) {

@@ -1,5 +1,5 @@
 import type { ImportView, RunView } from '#contracts';
-import { rowSummary } from '../render/import-details.js';
+import { rowSummary, wakeTime } from '../render/import-details.js';
 import { plain } from '../render/style.js';
 import { harmless } from '../render/text.js';
 import type { Progress } from './progress.js';
@@ -31,6 +31,6 @@ export class StateLines implements Progress {
 }
 
 function describe(view: ImportView): string {
-  const detail = view.state === 'succeeded' ? rowSummary(plain, view) : (view.reason ?? view.phase);
+  const detail = view.state === 'succeeded' ? rowSummary(plain, view) : wakeTime(view) || (view.reason ?? view.phase);
   return detail ? `${view.state} (${detail})` : view.state;
 }

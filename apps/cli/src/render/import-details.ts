@@ -1,5 +1,5 @@
 import { rowOutcomes, type ImportView } from '#contracts';
-import { count, elapsed, plural } from './quantities.js';
+import { count, elapsed, localTime, plural } from './quantities.js';
 import type { Style } from './style.js';
 
 // Below this the figure says more about an import's fixed costs than about its speed.
@@ -32,10 +32,15 @@ function outcome(style: Style, view: ImportView): string[] {
   const isFast = state === 'succeeded' && rows.read >= FEWEST_ROWS_FOR_RATE;
   return [
     view.reason ?? (state === 'running' || state === 'waiting' ? (view.phase ?? '') : ''),
+    wakeTime(view),
     rowSummary(style, view),
     durationMs === null ? '' : style('dim', elapsed(durationMs)),
     isFast ? style('dim', rate(view)) : '',
   ];
+}
+
+export function wakeTime({ state, wakeAt }: ImportView): string {
+  return state === 'waiting' && wakeAt ? `until ${localTime(wakeAt)}` : '';
 }
 
 /** Such as "26,197 inserted, 21,987 rejected". */

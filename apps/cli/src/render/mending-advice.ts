@@ -7,6 +7,8 @@ export function startWorkerAdvice({ style }: Page): string {
   return `Start a worker, with the cluster's DATABASE_URL and REDIS_URL: ${style('bold', 'catena worker')}`;
 }
 
+export const CALLBACK_ADVICE = 'To end the wait, post to its callback URL. The run then goes on by itself.';
+
 /** The command that mends a failed or stalled run, and its alternatives. Each ends its line, to be copied whole. */
 export function mendingAdvice(run: RunView, page: Page): string[] {
   if (!isBroken(run)) return [];
@@ -17,11 +19,18 @@ export function mendingAdvice(run: RunView, page: Page): string[] {
 
   const resume = (...flags: string[]) => page.command('resume', run.id, ...flags);
   const afterImport = needingResume.some(({ phase }) => phase === 'post-import');
+  const overdue = needingResume.filter(({ reason }) => reason === 'callback_overdue');
+  const onlyOverdue = overdue.length > 0 && overdue.length === needingResume.length;
   const alternatives = [
-    ['with mended definitions or scripts:', resume('--latest')],
+    ...(onlyOverdue ? [] : [['with mended definitions or scripts:', resume('--latest')]]),
     ['reading the source again:', resume('--from', 'import')],
     [afterImport ? 'passing over the script:' : 'passing over the import:', resume('--skip')],
     ...(run.state === 'stalled' ? [['or give the run up:', page.command('cancel', run.id)]] : []),
   ];
-  return [...worker, `To go on from there: ${page.style('bold', resume())}`, ...indent(columns(alternatives))];
+  return [
+    ...worker,
+    ...(overdue.length > 0 ? [CALLBACK_ADVICE] : []),
+    `${onlyOverdue ? 'To wait as long again' : 'To go on from there'}: ${page.style('bold', resume())}`,
+    ...indent(columns(alternatives)),
+  ];
 }

@@ -34,6 +34,12 @@ describe('the tree', () => {
     expect(runTree(runView('succeeded', [importView('racks', { after: ['sites'] })]), page)[1]).toMatch(/^✓ racks/);
   });
 
+  it('says when a waiting import wakes', () => {
+    const wakeAt = new Date(2030, 2, 4, 2, 5).toISOString();
+    const run = runView('running', [importView('racks', { state: 'waiting', phase: 'post-import', wakeAt })]);
+    expect(runTree(run, page)[1]).toBe('~ racks  waiting    post-import  until 2030-03-04 02:05:00');
+  });
+
   it('moves details that do not fit under their import, once the run is over', () => {
     expect(runTree(diamond, { ...page, width: 60 }).slice(1, 3)).toEqual([
       '✓ sites        succeeded',
@@ -68,6 +74,17 @@ describe('advice', () => {
       'catena resume 42 --from import',
       'catena resume 42 --skip',
       'catena cancel 42',
+    ]);
+  });
+
+  it('asks first for the callback, where one is overdue', () => {
+    const advice = mendingAdvice(runView('stalled', [{ ...abandoned, reason: 'callback_overdue' }]), page);
+    expect(advice).toEqual([
+      expect.stringContaining('post to its callback URL'),
+      'To wait as long again: catena resume 42',
+      expect.stringMatching(/resume 42 --from import$/),
+      expect.stringMatching(/resume 42 --skip$/),
+      expect.stringMatching(/cancel 42$/),
     ]);
   });
 

@@ -1,7 +1,7 @@
-import type { ImportState, RunState } from '#contracts';
+import type { EventState, ImportState, RunState } from '#contracts';
 import type { Style, Tone } from './style.js';
 
-type State = ImportState | RunState;
+type State = ImportState | RunState | EventState;
 
 const looks: Record<State, [mark: string, tone: Tone]> = {
   pending: ['○', 'dim'],
@@ -14,6 +14,9 @@ const looks: Record<State, [mark: string, tone: Tone]> = {
   cancelled: ['–', 'yellow'],
   stalled: ['!', 'yellow'],
   failed: ['✗', 'red'],
+  ready: ['○', 'cyan'],
+  processed: ['✓', 'green'],
+  error: ['✗', 'red'],
 };
 
 export function stateMark(style: Style, state: State): string {

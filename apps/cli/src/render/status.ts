@@ -2,7 +2,7 @@ import type { ChainStatus, QueueStatus, StatusView } from '#contracts';
 import type { Page } from '../invocation.js';
 import { paragraphs } from './layout.js';
 import { nodeTable } from './lists.js';
-import { startWorkerAdvice } from './mending-advice.js';
+import { CALLBACK_ADVICE, startWorkerAdvice } from './mending-advice.js';
 import { count, elapsed, plural, relativeTime } from './quantities.js';
 import { stateMark, stateWord } from './states.js';
 import { table } from './table.js';
@@ -33,10 +33,11 @@ function chainTrouble({ name, stalls, failedRun }: ChainStatus, page: Page, now:
   const advise = (what: string, ...words: string[]) => `  ${what}: ${style('bold', page.command(...words))}`;
   const lines = stalls.flatMap(({ run, import: link, reason, since, resumable }) => [
     `${stateMark(style, 'stalled')} ${harmless(name)}, run ${run}, stalled at ${harmless(link)} ${relativeTime(since, now)} (${reason})`,
+    ...(reason === 'callback_overdue' && resumable ? [`  ${CALLBACK_ADVICE}`] : []),
     reason === 'no_worker'
       ? `  ${startWorkerAdvice(page)}`
       : resumable
-        ? advise('To go on from there', 'resume', run)
+        ? advise(reason === 'callback_overdue' ? 'To wait as long again' : 'To go on from there', 'resume', run)
         : advise('It cannot be resumed. A run that succeeds clears this', 'run', name),
   ]);
   if (failedRun === null) return lines;
