@@ -58,6 +58,8 @@ services:
       # These two also serve `docker compose exec orchestrator catena ...`. With no token given, one is generated.
       CATENA_URL: http://127.0.0.1:4700
       CATENA_TOKEN: ${CATENA_TOKEN:-}
+      # The address that callback URLs carry: by default the published port, which only this host reaches.
+      CATENA_PUBLIC_URL: ${CATENA_PUBLIC_URL:-http://127.0.0.1:${CATENA_PORT:-4700}}
     ports: ['127.0.0.1:${CATENA_PORT:-4700}:4700']
     volumes:
       - type: bind
@@ -77,8 +79,8 @@ services:
     command: worker
     environment: *node-environment
     deploy: { replicas: 2 }
-    # 512 MB for the worker, and for each of the four scripts that the default queues let it run at once.
-    mem_limit: ${CATENA_WORKER_MEMORY:-2560m}
+    # 512 MB each for the worker, the four scripts of imports that it may run at once, and the process of its actions.
+    mem_limit: ${CATENA_WORKER_MEMORY:-3072m}
     volumes:
       - type: bind
         source: ${CATENA_DATA_DIR:-${CATENA_PROJECT_DIR:-./examples/inventory}/data}

@@ -33,6 +33,9 @@ spec:
             - { name: CATENA_TOKEN, valueFrom: { secretKeyRef: { name: catena, key: CATENA_TOKEN } } }
             # For `kubectl exec ... catena status`.
             - { name: CATENA_URL, value: 'http://127.0.0.1:4700' }
+            # Callback URLs carry the Service's address. Callers outside the cluster need that of an Ingress.
+            - { name: POD_NAMESPACE, valueFrom: { fieldRef: { fieldPath: metadata.namespace } } }
+            - { name: CATENA_PUBLIC_URL, value: 'http://catena.$(POD_NAMESPACE).svc:4700' }
           ports:
             - { name: api, containerPort: 4700 }
             - { name: metrics, containerPort: 9464 }

@@ -34,10 +34,10 @@ spec:
           ports: [{ name: metrics, containerPort: 9464 }]
           # No liveness probe: a worker that loses its lock joins again by itself.
           readinessProbe: { httpGet: { path: /metrics, port: metrics }, timeoutSeconds: 5 }
-          # 512 MB for the worker, and for each of the four scripts that the default queues let it run at once.
+          # 512 MB each for the worker, the four scripts of imports that it may run at once, and the process of its actions.
           resources:
-            requests: { cpu: 500m, memory: 2560Mi }
-            limits: { memory: 2560Mi }
+            requests: { cpu: 500m, memory: 3Gi }
+            limits: { memory: 3Gi }
           securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: [ALL] } }
           volumeMounts: [{ name: data, mountPath: /data, readOnly: true }]
       volumes:

@@ -136,3 +136,38 @@ tests:
             exp_annotations:
               summary: No orchestrator is reporting, so the other alerts are blind
               runbook: docs/operations.md#catenametricsmissing
+
+  - name: lag is an event that has been due for over five minutes
+    interval: 1m
+    input_series:
+      - { series: 'catena_event_lag_seconds{queue="events",instance="1"}', values: 0+60x7 0 }
+      - { series: 'catena_event_lag_seconds{queue="events",instance="2"}', values: 0+60x7 0 }
+      - { series: 'catena_event_lag_seconds{queue="ledger",instance="1"}', values: 200x8 }
+    alert_rule_test:
+      - { alertname: CatenaEventLag, eval_time: 6m }
+      - alertname: CatenaEventLag
+        eval_time: 7m
+        exp_alerts:
+          - exp_labels: { queue: events, severity: warning }
+            exp_annotations:
+              summary: An event on queue events has been due for 7m 0s
+              runbook: docs/operations.md#catenaeventlag
+      - { alertname: CatenaEventLag, eval_time: 8m }
+
+  - name: a new error fires for an hour, though a new replica is the first to report it
+    interval: 1m
+    input_series:
+      - { series: 'catena_events_total{event="a",outcome="error",instance="1"}', values: 4x9 stale }
+      - { series: 'catena_events_total{event="a",outcome="error",instance="2"}', values: _x10 5x70 }
+      - { series: 'catena_events_total{event="b",outcome="error",instance="2"}', values: _x10 9x70 }
+      - { series: 'catena_events_total{event="b",outcome="processed",instance="2"}', values: _x10 0+5x70 }
+    alert_rule_test:
+      - { alertname: CatenaEventErrors, eval_time: 9m }
+      - alertname: CatenaEventErrors
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: { event: a, severity: warning }
+            exp_annotations:
+              summary: An event a ended in error in the last hour
+              runbook: docs/operations.md#catenaeventerrors
+      - { alertname: CatenaEventErrors, eval_time: 71m }

@@ -77,3 +77,24 @@ groups:
         annotations:
           summary: No orchestrator is reporting, so the other alerts are blind
           runbook: docs/operations.md#catenametricsmissing
+
+  - name: catena-events
+    rules:
+      - alert: CatenaEventLag
+        expr: max by (queue) (catena_event_lag_seconds) > 300
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: An event on queue {{ $labels.queue }} has been due for {{ $value | humanizeDuration }}
+          runbook: docs/operations.md#catenaeventlag
+
+      # One series that outlives any replica, so that an error during a roll-out is counted.
+      - record: event:catena_events_in_error:max
+        expr: max by (event) (catena_events_total{outcome="error"})
+
+      - alert: CatenaEventErrors
+        expr: increase(event:catena_events_in_error:max[1h]) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: An event {{ $labels.event }} ended in error in the last hour
+          runbook: docs/operations.md#catenaeventerrors
