@@ -3,6 +3,7 @@ import { type Job, Queue } from 'bullmq';
 import { CompletionCallbacks } from '#chains';
 import { type AttemptJob, AttemptRunner, Delivery, TaskHandlers, workerOptions } from '#cluster';
 import { CALLBACKS_QUEUE } from '#definitions';
+import { afterLostBatch } from '#events';
 
 @Processor(CALLBACKS_QUEUE, { ...workerOptions, concurrency: 8, autorun: false })
 export class CallbacksProcessor extends WorkerHost {
@@ -15,6 +16,7 @@ export class CallbacksProcessor extends WorkerHost {
   ) {
     super();
     handlers.set('callback', (attempt) => callbacks.handle(attempt));
+    handlers.set('lost-batch', afterLostBatch);
     queue.on('error', (error) => this.onError(error));
   }
 

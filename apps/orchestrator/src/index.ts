@@ -2,7 +2,8 @@ import type { AddressInfo } from 'node:net';
 import { NestFactory } from '@nestjs/core';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import { ClusterModule, readNodeSettings, runNode } from '#cluster';
-import type { ProjectSource } from '#contracts';
+import { API_PREFIX, type ProjectSource } from '#contracts';
+import { Database } from '#database';
 import { Projects } from '#projects';
 import { Log } from '#telemetry';
 import { ErrorFilter } from './api/error.filter.js';
@@ -26,7 +27,10 @@ export async function runOrchestrator(options: OrchestratorOptions): Promise<voi
   const tokens = app.get(Tokens);
   // Ahead of the body parser, so that a stranger cannot make it read anything.
   app.use(tokens.guard);
-  app.useBodyParser('json', { limit: '100mb' }).disable('x-powered-by').set('etag', false);
+  // Whatever type a callback claims, since `curl -d` calls JSON a form, and a failure must not be read as an empty report.
+  app.useBodyParser('json', { limit: '100mb', type: ({ url = '' }) => url.startsWith(API_PREFIX) });
+  app.useBodyParser('json', { limit: '100kb', type: () => true });
+  app.disable('x-powered-by').set('etag', false);
   await app.useGlobalFilters(new ErrorFilter(app.get(Log))).init();
 
   await runNode(app, {
@@ -39,6 +43,7 @@ export async function runOrchestrator(options: OrchestratorOptions): Promise<voi
       const { port } = (await app.listen(settings.port, settings.host)).address() as AddressInfo;
       const host = ['0.0.0.0', '::'].includes(settings.host) ? '127.0.0.1' : settings.host;
       const url = `http://${host.includes(':') ? `[${host}]` : host}:${port}`;
+      await app.get(Database).query('update catena.cluster set public_url = $1', [settings.publicUrl ?? url]);
       if (token) await options.onGeneratedToken({ url, token });
       app.get(Log).info({ url }, 'Listening');
     },

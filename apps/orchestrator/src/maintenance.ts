@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import { Schedules, StallWatch } from '#chains';
-import { Loops, NodeSettings, Recovery, Redelivery } from '#cluster';
+import { Schedules, StallWatch, WakeImports } from '#chains';
+import { Loops, NodeLease, NodeSettings, Recovery, Redelivery } from '#cluster';
 import { Database } from '#database';
+import { EventDispatch } from '#events';
 import { foldTallies } from '#telemetry';
 
 /** Replicas need no leader: each of these is safe to run twice. */
@@ -13,6 +14,9 @@ export class Maintenance {
     private readonly redelivery: Redelivery,
     private readonly stalls: StallWatch,
     private readonly schedules: Schedules,
+    private readonly waiting: WakeImports,
+    private readonly events: EventDispatch,
+    private readonly lease: NodeLease,
     private readonly database: Database,
     private readonly settings: NodeSettings,
   ) {}
@@ -21,6 +25,14 @@ export class Maintenance {
     this.loops.every('recovery', 200, () => this.recovery.recoverDeadNodes());
     this.loops.every('redelivery', 400, () => this.redelivery.redeliverLostTasks());
     this.loops.every('stalls', 500, () => this.stalls.watch());
+    this.lease.on(
+      'completed',
+      this.loops.every('waits', 250, () => this.waiting.wake()),
+    );
+    this.lease.on(
+      'due',
+      this.loops.every('events', 250, () => this.events.dispatchDueEvents()),
+    );
     this.loops.every('tallies', 60_000, () => foldTallies(this.database));
     if (this.settings.schedules) this.loops.every('schedules', 250, () => this.schedules.startDueRuns());
   }

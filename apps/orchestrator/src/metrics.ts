@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import { addChainMetrics, ChainViews, Versions } from '#chains';
-import { addClusterMetrics, NodeSettings } from '#cluster';
+import { addChainMetrics, ChainViews } from '#chains';
+import { addClusterMetrics, NodeSettings, Versions } from '#cluster';
 import { Database } from '#database';
+import { addEventMetrics } from '#events';
 import { readTallies, Scrape, serveMetrics } from '#telemetry';
 
 const DEFAULT_PORT = 9464;
@@ -25,6 +26,7 @@ export class Metrics {
     const latest = await this.versions.latest(this.database);
     await addChainMetrics(scrape, this.database, await this.chains.read(), latest?.bundle);
     await addClusterMetrics(scrape, this.database);
+    await addEventMetrics(scrape, this.database, latest?.bundle);
     return scrape;
   }
 }

@@ -11,9 +11,10 @@ import {
   runNode,
   TaskHandlers,
 } from '#cluster';
+import { EventBatches } from '#events';
 import { Scrape, serveMetrics } from '#telemetry';
 
-@Module({ imports: [ChainsModule], providers: [QueueConsumers] })
+@Module({ imports: [ChainsModule], providers: [EventBatches, QueueConsumers] })
 class WorkerModule {}
 
 /** Runs a worker in this process until a signal stops it. */
@@ -25,6 +26,9 @@ export async function runWorker(): Promise<void> {
   const app = await NestFactory.createApplicationContext(root, { logger: ['error'] });
   for (const [kind, handler] of Object.entries(app.get(ImportSteps).handlers()))
     app.get(TaskHandlers).set(kind, handler);
+
+  const batches = app.get(EventBatches);
+  app.get(TaskHandlers).set('events', (attempt) => batches.run(attempt));
 
   async function scrape(): Promise<Scrape> {
     if (!app.get(NodeLease).identity) throw new Error('This worker does not hold its node lock.');

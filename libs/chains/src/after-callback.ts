@@ -1,17 +1,21 @@
 import type { Callback } from '#cluster';
 import type { ImportDefinition } from '#definitions';
 
-/** An import's tasks, in order. `import` is the phases load and transform. */
-export type Step = 'pre-import' | 'import' | 'post-import';
+/** An import's tasks, in order. `import` is the phases load and transform; `later` is each call that the script put off. */
+export type Step = 'pre-import' | 'import' | 'post-import' | 'later';
 
 export type AfterCallback =
   | { kind: 'next'; step: Step }
   | { kind: 'rerun' }
+  | { kind: 'follow-waits' }
   | { kind: 'end'; state: 'succeeded' | 'skipped' | 'failed'; message: string | null }
   | { kind: 'stall'; reason: 'abandoned' | 'restart_limit'; message: string };
 
-export interface PreImportResult {
+export interface ScriptResult {
+  /** Why a pre-import script skipped its import. */
   skip?: string;
+  /** The wait whose `later` call has been made. */
+  called?: string;
 }
 
 export const firstStep = (definition: ImportDefinition): Step => (definition.preImport ? 'pre-import' : 'import');
@@ -36,9 +40,10 @@ export function afterCallback(
   if (outcome !== 'succeeded') return { kind: 'end', state: 'failed', message };
 
   if (step === 'pre-import') {
-    const { skip } = (result ?? {}) as PreImportResult;
+    const { skip } = (result ?? {}) as ScriptResult;
     return skip === undefined ? { kind: 'next', step: 'import' } : { kind: 'end', state: 'skipped', message: skip };
   }
-  if (step === 'import' && definition.postImport) return { kind: 'next', step: 'post-import' };
+  if (step !== 'import') return { kind: 'follow-waits' };
+  if (definition.postImport) return { kind: 'next', step: 'post-import' };
   return { kind: 'end', state: 'succeeded', message: null };
 }

@@ -7,7 +7,7 @@ import { RunViews } from './run-views.js';
 import { Runs } from './runs.js';
 import { Schedules } from './schedules.js';
 import { StallWatch } from './stall-watch.js';
-import { Versions } from './versions.js';
+import { WakeImports } from './wake-imports.js';
 
 const providers = [
   ChainViews,
@@ -18,7 +18,7 @@ const providers = [
   RunViews,
   Schedules,
   StallWatch,
-  Versions,
+  WakeImports,
 ];
 
 @Module({ providers, exports: providers })

@@ -1,8 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import type { Attempt, Callback, Ending } from '#cluster';
-import { afterCallback } from './after-callback.js';
+import { afterCallback, type ScriptResult } from './after-callback.js';
 import type { LockedRun } from './locked-run.js';
 import { Runs } from './runs.js';
+import { dropWaits } from './waits.js';
+import { followWaits } from './wake-imports.js';
 
 /** The only way by which a chain advances. */
 @Injectable()
@@ -39,6 +41,12 @@ async function applyCallback(run: LockedRun, callback: Callback): Promise<void> 
       const step = runImport.step === 'pre-import' ? 'pre-import' : 'import';
       await run.reset(runImport, step, { repeat: true, reruns: reruns.done + 1 });
       await run.startStep(runImport);
+      break;
+    }
+    case 'follow-waits': {
+      const { called } = (callback.result ?? {}) as ScriptResult;
+      if (called !== undefined) await dropWaits(run.tx, runImport.id, called);
+      await followWaits(run, runImport);
       break;
     }
     case 'end':

@@ -7,4 +7,4 @@ export { RunControl } from './run-control.js';
 export { type RunFilter, RunViews } from './run-views.js';
 export { publishChains, Schedules } from './schedules.js';
 export { StallWatch } from './stall-watch.js';
-export { Versions } from './versions.js';
+export { WakeImports } from './wake-imports.js';

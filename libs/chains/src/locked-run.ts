@@ -1,12 +1,14 @@
 import { notify, type Tasks } from '#cluster';
-import type { LogLevel, RunState, StallReason } from '#contracts';
+import type { ChainEventPayload, LogLevel, RunState, StallReason } from '#contracts';
 import { storableText, type Transaction } from '#database';
 import type { Bundle, ChainDefinition } from '#definitions';
+import { announce } from '#events';
 import { discardImportSet } from '#imports';
 import { addTallies, type RunLogWriter } from '#telemetry';
 import type { Step } from './after-callback.js';
 import type { StepPayload } from './import-steps.js';
 import { type ImportStanding, isProgressing, nextSteps } from './next-steps.js';
+import { dropWaits, renewDeadlines } from './waits.js';
 
 export interface RunRow {
   id: string;
@@ -58,18 +60,27 @@ export class LockedRun {
   }
 
   async startStep(runImport: RunImport, step = runImport.step): Promise<void> {
-    const { id, name } = runImport;
-    const definition = this.chain.imports.get(name)!;
-    const queue = step === 'post-import' ? (definition.postImport?.queue ?? definition.queue) : definition.queue;
-    const task = await this.tasks.enqueue(this.tx, {
-      kind: step,
-      queue: this.bundle.queues.get(queue)!,
-      runImport: id,
-      phase: step === 'import' ? 'load' : step,
-      labels: { chain: this.row.chain, run: this.row.id, import: name },
-      payload: { version: this.row.version } satisfies StepPayload,
-    });
-    await this.update(runImport, { state: 'running', step, task });
+    if (step === 'post-import') await this.renewDeadlines(runImport);
+    await this.update(runImport, { state: 'running', step, task: await this.enqueue(runImport, step) });
+  }
+
+  /** Holds no worker, unless a `later` call is due. */
+  async wait(
+    runImport: RunImport,
+    { callIsDue, overdue }: { callIsDue: boolean; overdue: string | undefined },
+  ): Promise<void> {
+    Object.assign(runImport, { step: 'later', task: callIsDue ? await this.enqueue(runImport, 'later') : null });
+    if (overdue) await this.stall(runImport, 'callback_overdue', overdue);
+    else await this.update(runImport, { state: callIsDue ? 'running' : 'waiting' });
+  }
+
+  renewDeadlines({ id, name }: RunImport): Promise<void> {
+    return renewDeadlines(this.tx, id, this.chain.imports.get(name)!.postImport?.deadlineMs ?? 0);
+  }
+
+  /** Whether its task has ended, and the callback has yet to be handled. */
+  async awaitsCallback({ task }: RunImport): Promise<boolean> {
+    return task !== null && !(await this.tasks.isOpen(this.tx, task));
   }
 
   async endImport(
@@ -78,6 +89,8 @@ export class LockedRun {
     message: string | null,
   ): Promise<void> {
     const seconds = await this.update(runImport, { state, task: null }, message);
+    // A failed import may be resumed, and then goes on waiting.
+    if (state !== 'failed' && runImport.step !== 'import') await dropWaits(this.tx, runImport.id);
     if (state === 'cancelled') return;
     this.log(
       state === 'failed' ? 'error' : 'info',
@@ -85,6 +98,7 @@ export class LockedRun {
       runImport,
     );
     if (state !== 'succeeded') return;
+    await this.announce('import.completed', { import: runImport.name });
     const labels = { chain: this.row.chain, import: runImport.name };
     await addTallies(
       this.tx,
@@ -95,7 +109,10 @@ export class LockedRun {
 
   async stall(runImport: RunImport, reason: StallReason, message: string): Promise<void> {
     const { chain, id } = this.row;
+    const isNews = runImport.reason !== reason;
     await this.update(runImport, { state: 'stalled', reason }, message);
+    if (!isNews) return;
+    await this.announce('chain.stalled', { import: runImport.name, reason, message });
     await this.tx.query('insert into catena.stall (run_import, chain, reason) values ($1, $2, $3)', [
       runImport.id,
       chain,
@@ -106,14 +123,17 @@ export class LockedRun {
   }
 
   async clearStall(runImport: RunImport): Promise<void> {
-    await this.update(runImport, { state: 'running' });
+    await this.update(runImport, { state: runImport.task === null ? 'waiting' : 'running' });
     this.log('info', 'The stall has cleared; the work goes on', runImport);
   }
 
   /** Puts an import back to wait its turn at `step`, and with `repeat` to read its source again. */
   async reset(runImport: RunImport, step: Step, { repeat = false, reruns = 0 }): Promise<void> {
     await this.revoke(runImport);
-    if (repeat) await discardImportSet(this.tx, runImport.id);
+    if (repeat) {
+      await discardImportSet(this.tx, runImport.id);
+      await dropWaits(this.tx, runImport.id);
+    }
     await this.update(runImport, { state: 'pending', step, task: null, passedOver: false, reruns });
   }
 
@@ -127,6 +147,7 @@ export class LockedRun {
   async stop(state: 'cancelled' | 'superseded', message: string): Promise<void> {
     for (const runImport of this.imports.values()) {
       await this.revoke(runImport);
+      await dropWaits(this.tx, runImport.id);
       if (runImport.state === 'pending' || isProgressing(runImport)) await this.endImport(runImport, 'cancelled', null);
     }
     await this.setState(state, message);
@@ -148,6 +169,8 @@ export class LockedRun {
     if (state === 'running') return;
     await notify(this.tx, 'settled', id);
     if (state !== 'stalled') await addTallies(this.tx, { name: 'runs', labels: { chain, outcome: state }, amount: 1 });
+    if (state === 'succeeded') await this.announce('chain.succeeded');
+    if (state === 'failed') await this.announce('chain.failed', await this.firstFailure());
     if (state === 'succeeded' && only === null)
       await this.tx.query('delete from catena.stall where chain = $1', [chain]);
   }
@@ -155,6 +178,34 @@ export class LockedRun {
   log(level: LogLevel, message: string, runImport?: RunImport): void {
     const labels = { chain: this.row.chain, run: this.row.id, ...(runImport && { import: runImport.name }) };
     this.tx.afterCommit(() => this.runLog.write(labels, level, message));
+  }
+
+  private announce(event: Parameters<typeof announce>[2], about: Partial<ChainEventPayload> = {}): Promise<void> {
+    return announce(this.tx, this.bundle, event, { chain: this.row.chain, run: this.row.id, ...about });
+  }
+
+  private firstFailure(): Promise<Partial<ChainEventPayload>> {
+    return this.tx.one(
+      `select name as import, message from catena.run_import where run_id = $1 and state = 'failed' order by ended_at limit 1`,
+      [this.row.id],
+    );
+  }
+
+  private enqueue({ id, name }: RunImport, step: Step): Promise<string> {
+    const definition = this.chain.imports.get(name)!;
+    const phase = (
+      { 'pre-import': 'pre-import', import: 'load', 'post-import': 'post-import', later: 'post-import' } as const
+    )[step];
+    const queue = (phase === 'post-import' && definition.postImport?.queue) || definition.queue;
+    return this.tasks.enqueue(this.tx, {
+      kind: step,
+      queue: this.bundle.queues.get(queue)!,
+      callback: 'callback',
+      runImport: id,
+      phase,
+      labels: { chain: this.row.chain, run: this.row.id, import: name },
+      payload: { version: this.row.version } satisfies StepPayload,
+    });
   }
 
   private async revoke({ task }: RunImport): Promise<void> {
@@ -167,7 +218,7 @@ export class LockedRun {
     change: Partial<RunImport>,
     message: string | null = null,
   ): Promise<number> {
-    if (runImport.state === 'stalled')
+    if (runImport.state === 'stalled' && runImport.reason !== change.reason)
       await this.tx.query('delete from catena.stall where run_import = $1', [runImport.id]);
     const { id, state, step, task, reason, passedOver, reruns } = Object.assign(runImport, { reason: null }, change);
     const { seconds } = await this.tx.one<{ seconds: number }>(

@@ -2,6 +2,7 @@ import { CatenaError, type ResumeRequest } from '#contracts';
 import { didYouMean } from '#definitions';
 import { firstStep } from './after-callback.js';
 import type { LockedRun } from './locked-run.js';
+import { isOverdue } from './next-steps.js';
 
 /** Puts the broken links, or the import that `from` names, back in line. `redefined` says that the run has a new version. */
 export async function resumeRun(run: LockedRun, { from, skip }: ResumeRequest, redefined: boolean): Promise<void> {
@@ -17,12 +18,21 @@ export async function resumeRun(run: LockedRun, { from, skip }: ResumeRequest, r
     if (state !== 'stalled' && state !== 'failed') continue;
     if (skip) {
       await run.passOver(runImport, 'It was passed over by `resume --skip`.');
+    } else if (
+      from !== 'import' &&
+      (runImport.reason === 'callback_overdue' ||
+        (!redefined && isOverdue(runImport) && (await run.awaitsCallback(runImport))))
+    ) {
+      // Its script has done its part, and must not do it twice. It gets as long again.
+      await run.renewDeadlines(runImport);
+      await run.clearStall(runImport);
     } else if (step === 'pre-import') {
       await run.reset(runImport, step, {});
     } else {
       // A failed import's source has probably been mended since, and under a new map its receipts mean something else.
       const repeat = from === 'import' || (step === 'import' && (state === 'failed' || redefined));
       await run.reset(runImport, repeat ? 'import' : step, { repeat });
+      if (step === 'later') await run.renewDeadlines(runImport);
     }
   }
   await run.setState('running');

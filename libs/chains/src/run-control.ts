@@ -1,10 +1,10 @@
 import { Injectable } from '@nestjs/common';
+import { Versions } from '#cluster';
 import { CatenaError, type ResumeRequest } from '#contracts';
 import { Database } from '#database';
 import type { LockedRun } from './locked-run.js';
 import { resumeRun } from './resume-run.js';
 import { Runs } from './runs.js';
-import { Versions } from './versions.js';
 
 /** What people do to runs. */
 @Injectable()

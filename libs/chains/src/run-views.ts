@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { NodeLease } from '#cluster';
+import { NodeLease, Versions } from '#cluster';
 import {
   CatenaError,
   type ImportView,
@@ -14,7 +14,7 @@ import { didYouMean } from '#definitions';
 import { readImportSets } from '#imports';
 import { RunLogWriter } from '#telemetry';
 import { noSuchRun } from './runs.js';
-import { Versions } from './versions.js';
+import { WAIT_STANDING } from './waits.js';
 
 const milliseconds = (table: string): string =>
   `round(extract(epoch from coalesce(${table}.ended_at, clock_timestamp()) - ${table}.started_at) * 1000)::float8`;
@@ -27,7 +27,7 @@ const noRows: RowCounts = { read: 0, inserted: 0, updated: 0, unchanged: 0, skip
 
 type StoredImport = { id: string } & Pick<
   ImportView,
-  'name' | 'state' | 'reason' | 'message' | 'checkpoint' | 'durationMs' | 'attempts'
+  'name' | 'state' | 'reason' | 'message' | 'checkpoint' | 'wakeAt' | 'durationMs' | 'attempts'
 >;
 
 export interface RunFilter {
@@ -99,6 +99,7 @@ export class RunViews {
          select json_agg(stored) from (
            select i.id::text, i.name, i.state, i.reason, i.message, ${milliseconds('i')} as "durationMs",
              (select state from catena.script_state where run_import = i.id and phase = 'post-import') as checkpoint,
+             (select "wakeAt" from ${WAIT_STANDING} where i.state = 'waiting'),
              array(select json_build_object('phase', a.phase, 'node', n.name, 'pid', n.pid, 'outcome', a.outcome,
                                             'startedAt', a.started_at, 'endedAt', a.ended_at)
                    from catena.task t join catena.attempt a on a.task_id = t.id join catena.node n on n.id = a.node_id

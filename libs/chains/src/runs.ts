@@ -1,12 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { Tasks } from '#cluster';
+import { Tasks, Versions } from '#cluster';
 import { CatenaError, type RunSummary } from '#contracts';
 import type { Transaction } from '#database';
 import { type ChainDefinition, didYouMean } from '#definitions';
 import { RunLogWriter } from '#telemetry';
 import { firstStep } from './after-callback.js';
 import { LockedRun, type RunImport, type RunRow } from './locked-run.js';
-import { Versions } from './versions.js';
 
 export type Started = { kind: 'started'; run: string } | { kind: 'skipped'; behind: string };
 

@@ -1,11 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { NodeLease } from '#cluster';
+import { NodeLease, Versions } from '#cluster';
 import { Database, type Queryable, type Transaction } from '#database';
 import { type ChainDefinition, nextTick, type Schedule } from '#definitions';
 import { addTallies, Log } from '#telemetry';
 import { dueTick } from './due-tick.js';
 import { Runs } from './runs.js';
-import { Versions } from './versions.js';
 
 /** The database's clock, which all replicas share. */
 async function clock(database: Queryable): Promise<Date> {

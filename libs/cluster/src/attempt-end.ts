@@ -25,7 +25,7 @@ export function endOfHandler(claim: Claim, ending: Ending): AttemptEnd {
 export function endOfFault(claim: Claim, error: unknown): AttemptEnd {
   const message = messageOf(error);
   // A callback has nobody to report a failure to, and its chain cannot go on without it.
-  if (claim.runImport === null) return retry(claim, message, Infinity);
+  if (claim.callback === null) return retry(claim, message, Infinity);
   if (!(error instanceof ConnectionLost)) return { outcome: 'failed', message };
   return claim.thread === 'user' ? { outcome: 'abandoned', message } : retry(claim, message, MAX_RECONNECTS);
 }

@@ -9,6 +9,7 @@ import { Loops } from './loops.js';
 import { NodeLease } from './node-lease.js';
 import { NodeSettings } from './node-settings.js';
 import { Tasks } from './tasks.js';
+import { Versions } from './versions.js';
 
 /** What every node has, whatever its role. */
 @Module({})
@@ -29,6 +30,7 @@ export class ClusterModule {
       NodeLease,
       TaskHandlers,
       Tasks,
+      Versions,
     ];
     const imports = [BullModule.forRoot(redisOptions(settings.redisUrl, cluster.id))];
     return { module: ClusterModule, global: true, imports, providers, exports: providers };

@@ -12,3 +12,5 @@ export { Recovery } from './recover-dead-nodes.js';
 export { Redelivery } from './redeliver-lost-tasks.js';
 export { runNode } from './run-node.js';
 export { type Callback, Tasks } from './tasks.js';
+export { backOffMs } from './thread-class.js';
+export { type Version, Versions } from './versions.js';

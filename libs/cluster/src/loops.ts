@@ -8,16 +8,17 @@ export class Loops {
 
   constructor(private readonly log: Log) {}
 
-  /** Gives a function that brings the next turn forward to now. */
-  every(name: string, intervalMs: number, turn: () => Promise<void>): () => void {
+  /** A turn may say how long to rest after it. Gives a function that brings the next turn forward to now. */
+  every(name: string, intervalMs: number, turn: () => Promise<number | void>): () => void {
     let wanted = false;
     let wake = (): void => {};
     const loop = async (): Promise<void> => {
       let failing = false;
       while (!this.stopped) {
         wanted = false;
+        let restMs = intervalMs;
         try {
-          await turn();
+          restMs = (await turn()) ?? intervalMs;
           failing = false;
         } catch (err) {
           if (!failing) this.log.warn({ err, loop: name }, 'A maintenance loop failed; it keeps trying');
@@ -26,7 +27,7 @@ export class Loops {
         if (wanted) continue;
         await new Promise<void>((resolve) => {
           wake = resolve;
-          setTimeout(resolve, intervalMs);
+          setTimeout(resolve, Math.max(restMs, 0));
         });
       }
     };

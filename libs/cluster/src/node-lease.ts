@@ -6,18 +6,13 @@ import { Log } from '#telemetry';
 import { CONNECTION_NAME_PREFIX, type LeaseReport, type LeaseRequest, NOTICE_CHANNEL } from './node-lock.js';
 import { NodeSettings } from './node-settings.js';
 
-interface LeaseEvents {
-  joined: [];
-  /** An attempt was revoked. */
-  revoked: [attempt: string];
-  /** A new version was applied. */
-  applied: [version: string];
-  /** A run ended or stalled. */
-  settled: [run: string];
-}
+/** An attempt was revoked; a version was applied; a run ended or stalled; an event is due; a callback token was used. */
+type Topic = 'revoked' | 'applied' | 'settled' | 'due' | 'completed';
+
+type LeaseEvents = { joined: [] } & Record<Topic, [id: string]>;
 
 /** Tells every node once the transaction commits. A node that is cut off misses it, and catches up on `joined`. */
-export async function notify(tx: Queryable, topic: Exclude<keyof LeaseEvents, 'joined'>, id: string): Promise<void> {
+export async function notify(tx: Queryable, topic: Topic, id = ''): Promise<void> {
   await tx.query('select pg_notify($1, $2)', [NOTICE_CHANNEL, `${topic} ${id}`]);
 }
 
@@ -58,7 +53,7 @@ export class NodeLease extends EventEmitter<LeaseEvents> {
   private hear(report: LeaseReport): void {
     if (report.kind === 'notice') {
       const [topic, id = ''] = report.text.split(' ');
-      if (topic === 'revoked' || topic === 'applied' || topic === 'settled') this.emit(topic, id);
+      this.emit(topic as Topic, id);
     } else if (report.kind === 'joined') {
       this.lost = new AbortController();
       setMaxListeners(0, this.lost.signal);

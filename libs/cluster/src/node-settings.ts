@@ -18,6 +18,9 @@ const environment = z.object({
   CATENA_HOST: z.string().default('127.0.0.1'),
   CATENA_PORT: port.default(4700),
   CATENA_METRICS_PORT: port.optional(),
+  CATENA_PUBLIC_URL: z
+    .url({ protocol: /^https?$/, error: 'must be an address such as https://catena.example' })
+    .optional(),
   CATENA_TOKEN: z.string().optional(),
   CATENA_GRACE: duration.default(25_000),
   CATENA_SCHEDULES: z.enum(['on', 'off']).default('on'),
@@ -34,6 +37,7 @@ export abstract class NodeSettings {
   abstract host: string;
   abstract port: number;
   abstract metricsPort: number | undefined;
+  abstract publicUrl: string | undefined;
   abstract token: string | undefined;
   abstract graceMs: number;
   abstract schedules: boolean;
@@ -57,6 +61,7 @@ export function readNodeSettings(role: NodeSettings['role']): NodeSettings {
     host: env.CATENA_HOST,
     port: env.CATENA_PORT,
     metricsPort: env.CATENA_METRICS_PORT,
+    publicUrl: env.CATENA_PUBLIC_URL,
     token: env.CATENA_TOKEN,
     graceMs: env.CATENA_GRACE,
     schedules: env.CATENA_SCHEDULES === 'on',

@@ -7,11 +7,16 @@ import { type AttemptJob, Delivery, workerOptions } from './delivery.js';
 import { Loops } from './loops.js';
 import { NodeLease } from './node-lease.js';
 
-/** Makes these the queues that workers consume. */
+/** Makes these the queues that workers consume. One that still has work stays, so that nothing is stranded. */
 export async function publishQueues(tx: Transaction, queues: QueueDefinition[]): Promise<void> {
-  await tx.query('delete from catena.queue');
+  await tx.query(
+    `delete from catena.queue q where name = any($1) or not (
+       exists (select from catena.event where undispatched and queue = q.name)
+       or exists (select from catena.attempt a join catena.task t on t.id = a.task_id where a.outcome is null and t.queue = q.name))`,
+    [queues.map(({ name }) => name)],
+  );
   await tx.query('insert into catena.queue select * from json_populate_recordset(null::catena.queue, $1)', [
-    JSON.stringify(queues),
+    JSON.stringify(queues.map((queue) => ({ ...queue, max_restarts: queue.maxRestarts }))),
   ]);
 }
 

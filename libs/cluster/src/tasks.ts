@@ -10,7 +10,8 @@ import type { RestartRules } from './thread-class.js';
 export interface NewTask {
   kind: string;
   queue: RestartRules & { name: string };
-  /** The import that hears how the task ended, by a completion callback. */
+  /** The kind of task that hears how this one ends. Of a success, only an import is told. */
+  callback?: string;
   runImport?: string;
   phase?: Phase;
   labels: LogLabels;
@@ -20,7 +21,7 @@ export interface NewTask {
 /** The payload of a completion callback. */
 export interface Callback {
   task: string;
-  runImport: string;
+  runImport: string | null;
   outcome: AttemptOutcome;
   message?: string | undefined;
   result?: object | undefined;
@@ -36,6 +37,7 @@ interface EndedAttempt {
   queue: string;
   thread: string;
   runImport: string | null;
+  callback: string | null;
   labels: LogLabels;
   claimed: boolean;
 }
@@ -52,13 +54,14 @@ const callbacks: NewTask['queue'] = {
 export class Tasks {
   constructor(private readonly delivery: Delivery) {}
 
-  async enqueue(tx: Transaction, { kind, queue, runImport, phase, labels, payload }: NewTask): Promise<string> {
+  async enqueue(tx: Transaction, task: NewTask): Promise<string> {
+    const { kind, queue, callback, runImport, phase, labels, payload } = task;
     const job = await tx.one<AttemptJob>(
       `with task as (
-         insert into catena.task (kind, queue, thread, restart, max_restarts, run_import, labels, payload)
-         values ($1, $2, $3, $4, $5, $6, $7, $8) returning id)
+         insert into catena.task (kind, queue, thread, restart, max_restarts, run_import, labels, payload, callback)
+         values ($1, $2, $3, $4, $5, $6, $7, $8, $10) returning id)
        insert into catena.attempt (task_id, phase) select id, $9 from task returning task_id as task, id as attempt`,
-      [kind, queue.name, queue.thread, queue.restart, queue.maxRestarts, runImport, labels, payload, phase],
+      [kind, queue.name, queue.thread, queue.restart, queue.maxRestarts, runImport, labels, payload, phase, callback],
     );
     tx.afterCommit(() => this.delivery.send(queue.name, job));
     return job.task;
@@ -71,21 +74,29 @@ export class Tasks {
     const [ended] = await tx.query<EndedAttempt>(
       `update catena.attempt a set outcome = $2, message = $3, ended_at = clock_timestamp(), progressed_at = clock_timestamp()
        from catena.task t where a.id = $1 and a.outcome is null and t.id = a.task_id
-       returning t.id as task, t.queue, t.thread, t.run_import as "runImport", t.labels, a.node_id is not null as claimed`,
+       returning t.id as task, t.queue, t.thread, t.run_import as "runImport", t.callback, t.labels, a.node_id is not null as claimed`,
       [attempt, outcome, message],
     );
     if (!ended) return false;
-    const { task, queue, thread, runImport, labels } = ended;
+    const { task, queue, thread, runImport, callback, labels } = ended;
     if (ended.claimed && queue !== CALLBACKS_QUEUE) {
       await addTallies(tx, { name: 'attempts', labels: { queue, thread, outcome }, amount: 1 });
     }
     if (again) {
       await this.queueAgain(tx, attempt, queue, again);
-    } else if (runImport !== null && outcome !== 'cancelled') {
+    } else if (callback !== null && outcome !== 'cancelled' && (outcome !== 'succeeded' || runImport !== null)) {
       const payload: Callback = { task, runImport, outcome, message, result };
-      await this.enqueue(tx, { kind: 'callback', queue: callbacks, labels, payload });
+      await this.enqueue(tx, { kind: callback, queue: callbacks, labels, payload });
     }
     return true;
+  }
+
+  /** False once the task's callback is all that is left of it. While this holds the lock, that cannot change. */
+  async isOpen(tx: Transaction, task: string): Promise<boolean> {
+    return (
+      (await tx.query('select from catena.attempt where task_id = $1 and outcome is null for no key update', [task]))
+        .length > 0
+    );
   }
 
   /** Ends the task for good: nothing more of it commits, and its node stops it. */

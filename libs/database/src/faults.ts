@@ -26,3 +26,8 @@ export function isRefusedData(error: unknown): error is pg.DatabaseError {
 export function isDeadlock(error: unknown): boolean {
   return sqlState(error) === '40P01';
 }
+
+/** Whether a commit was refused because its attempt is no longer current. */
+export function isFenced(error: unknown): boolean {
+  return sqlState(error) === 'CT001';
+}

@@ -1,8 +1,9 @@
 import { CatenaError } from '#contracts';
 import type { Database } from './database.js';
 import initial from './migrations/001-initial.js';
+import events from './migrations/002-events.js';
 
-const migrations = [initial];
+const migrations = [initial, events];
 
 /** Brings Catena's own schema up to date. Any number of nodes may call it at once. */
 export async function migrate(database: Database): Promise<void> {

@@ -9,8 +9,8 @@ import { streamUserQuery, type UserQuery } from './user-query.js';
 export class Transaction extends Queryable {
   private readonly whenCommitted: (() => void)[] = [];
   private released = false;
-  private reusable = true;
-  private readonly onAbort = (): void => this.release(false);
+  private sessionChanged = false;
+  private readonly onAbort = (): void => this.abandon();
 
   constructor(
     private readonly client: PoolClient,
@@ -34,8 +34,14 @@ export class Transaction extends Queryable {
 
   async streamUserQuery(query: UserQuery, onRows: (rows: unknown[]) => Promise<void> | void): Promise<string[]> {
     // A user's statement may leave session state behind.
-    this.reusable = false;
+    this.sessionChanged = true;
     return streamUserQuery(this.connection(), query, onRows);
+  }
+
+  /** Lasts until the connection goes back to the pool. */
+  async setForSession(setting: string, value: string): Promise<void> {
+    this.sessionChanged = true;
+    await this.query('select set_config($1, $2, false)', [setting, value]);
   }
 
   afterCommit(effect: () => void): void {
@@ -44,18 +50,25 @@ export class Transaction extends Queryable {
 
   /** `guard` is sent in one message with the commit, so no pause of this process can come between them. */
   async commit(name: string, guard = ''): Promise<void> {
-    faultPoint(`before-${name}`);
-    await this.rollBackOnError(() => this.query(`${guard}; commit`));
-    this.release(this.reusable);
-    faultPoint(`after-${name}`);
-    for (const effect of this.whenCommitted) effect();
+    await this.sendCommit(name, `${guard}; commit`);
+    this.release(true);
+  }
+
+  /** Commits, and goes on as a new transaction on the same connection. */
+  commitAndChain(name: string, guard: string): Promise<void> {
+    return this.sendCommit(name, `${guard}; commit and chain`);
   }
 
   async rollBack(): Promise<void> {
     await this.query('rollback').then(
-      () => this.release(this.reusable),
+      () => this.release(true),
       () => this.release(false),
     );
+  }
+
+  /** Rolls back by breaking the connection, which does not wait for a statement that is still running. */
+  abandon(): void {
+    this.release(false);
   }
 
   async rollBackOnError<Result>(work: () => Promise<Result>): Promise<Result> {
@@ -67,6 +80,13 @@ export class Transaction extends Queryable {
     }
   }
 
+  private async sendCommit(name: string, statements: string): Promise<void> {
+    faultPoint(`before-${name}`);
+    await this.rollBackOnError(() => this.query(statements));
+    faultPoint(`after-${name}`);
+    for (const effect of this.whenCommitted.splice(0)) effect();
+  }
+
   private connection(): PoolClient {
     if (this.released) throw new ConnectionLost('the transaction has ended');
     return this.client;
@@ -76,6 +96,10 @@ export class Transaction extends Queryable {
     if (this.released) return;
     this.released = true;
     this.signal?.removeEventListener('abort', this.onAbort);
-    this.client.release(!reuse);
+    if (!reuse || !this.sessionChanged) return this.client.release(!reuse);
+    this.client.query('discard all').then(
+      () => this.client.release(),
+      () => this.client.release(true),
+    );
   }
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { publishChains, Versions } from '#chains';
-import { notify, publishQueues } from '#cluster';
+import { publishChains } from '#chains';
+import { notify, publishQueues, Versions } from '#cluster';
 import { type ApplyResult, CatenaError, type ProjectSource } from '#contracts';
 import { Database, isDeadlock, sqlState, type Transaction } from '#database';
 import { type Bundle, compileProject } from '#definitions';

@@ -5,10 +5,16 @@ export const BLOCKING_FD = 4;
 
 export type BlockingMessage = { kind: 'env'; name: string } | { kind: 'out-of-memory' };
 
+/** Begins a session: one call of a script. */
 export interface Start {
   kind: 'start';
-  /** The bundled script, in a folder of its own. */
+  session: number;
+  /** The bundled script. */
   file: string;
+  /** The export to call in place of the default one, and its argument. */
+  entry: { name: string; args: unknown } | undefined;
+  /** An expression over the context's `event` and `record`. Where it is false, nothing is called. */
+  condition: string | undefined;
   /** The context's plain properties. */
   properties: object;
   /** The context's methods that the worker carries out. */
@@ -18,13 +24,33 @@ export interface Start {
 export type ToChild =
   | Start
   | { kind: 'rows'; call: number; rows: unknown[] }
-  | { kind: 'reply'; call: number; value?: unknown; error?: { message: string; code?: string | undefined } };
+  | { kind: 'reply'; call: number; value?: unknown; error?: { message: string; code?: string | undefined } }
+  | { kind: 'ping' };
 
-export type FromChild =
+export type SessionMessage = { session: number } & (
   | { kind: 'call'; call: number; method: string; args: unknown[] }
   | { kind: 'log'; level: LogLevel; message: string; json: string | undefined }
   | { kind: 'returned' }
-  | { kind: 'threw'; message: string };
+  | { kind: 'threw'; message: string }
+);
+
+/** `crashed` is an error that no session can be blamed for. */
+export type FromChild = SessionMessage | { kind: 'crashed'; message: string } | { kind: 'pong' };
 
 export const MAX_LOG_LINES = 10_000;
 export const MAX_MESSAGE_BYTES = 64 << 20;
+
+/** Sends one turn's messages together, since with many sessions the system calls would cost more than the work. */
+export class Outbox<Message> {
+  private waiting: Message[] = [];
+
+  constructor(private readonly send: (messages: Message[]) => void) {}
+
+  add(message: Message): void {
+    if (this.waiting.push(message) === 1) setImmediate(() => this.flush());
+  }
+
+  flush(): void {
+    if (this.waiting.length > 0) this.send(this.waiting.splice(0));
+  }
+}

@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline';
 import type { Duplex, Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type LogLevel, messageOf } from '#contracts';
-import { BLOCKING_FD, type BlockingMessage, type FromChild, type ToChild } from './messages.js';
+import { BLOCKING_FD, type BlockingMessage, type FromChild, Outbox, type ToChild } from './messages.js';
 
 const MAX_OUTPUT_BYTES = 4 << 20;
 // Enough to find programs, temporary space and certificates; all else comes through ctx.env.
@@ -22,17 +22,19 @@ export interface ScriptExit {
   how: string;
 }
 
-/** The child process of one script call, under a memory limit. */
+/** A child process for scripts, under a memory limit. */
 export class ScriptProcess {
   readonly exited: Promise<ScriptExit>;
   private readonly child: ChildProcess;
+  private readonly outbox = new Outbox<ToChild>((messages) => this.child.send(messages, () => {}));
   private outOfMemory = false;
 
   constructor(
     memoryBytes: number,
+    folder: string,
     private readonly listener: ScriptListener,
   ) {
-    this.child = fork(new URL('child/main.js', import.meta.url), [String(memoryBytes), String(process.pid)], {
+    this.child = fork(new URL('child/main.js', import.meta.url), [String(memoryBytes), String(process.pid), folder], {
       // Below the limit, so that garbage is collected before it counts against the script.
       execArgv: [`--max-old-space-size=${Math.floor((memoryBytes * 0.75) / 2 ** 20)}`, '--enable-source-maps'],
       env: { ...Object.fromEntries(PASSED_ON.map((name) => [name, process.env[name]])), TZ: 'UTC' },
@@ -40,16 +42,23 @@ export class ScriptProcess {
       serialization: 'advanced',
       detached: true,
     });
-    this.child.on('message', (message) => listener.message(message as FromChild));
+    this.child.on('message', (messages) => {
+      if (Array.isArray(messages)) for (const message of messages) listener.message(message as FromChild);
+    });
     this.readOutput(this.child.stdout!, 'info');
     this.readOutput(this.child.stderr!, 'warn');
     this.answerBlockingCalls(this.child.stdio[BLOCKING_FD] as Duplex);
     this.exited = this.waitForExit();
   }
 
-  /** Resolves once the child has room for more, or is gone. */
-  send(message: ToChild): Promise<void> {
-    return new Promise((resolve) => this.child.send(message, () => resolve()));
+  send(message: ToChild): void {
+    this.outbox.add(message);
+  }
+
+  /** Resolves once the child has taken all that was sent, or is gone. */
+  drained(): Promise<void> {
+    this.outbox.flush();
+    return new Promise((resolve) => this.child.send([], () => resolve()));
   }
 
   /** Ends the script and whatever it started. */

@@ -1,20 +1,27 @@
-import type { Attempt } from '#cluster';
+import { CatenaError } from '#contracts';
 import type { Transaction } from '#database';
 import { isTransactionControl } from './transaction-control.js';
 
-/** The transaction behind `ctx.db`. It opens at the first use, and commits at a checkpoint or with the outcome. */
+/** The transaction behind `ctx.db`. It opens at the first use. */
 export class ScriptTransaction {
   private open: Transaction | undefined;
   private failure: Error | undefined;
 
-  constructor(private readonly attempt: Attempt) {}
+  constructor(private readonly begin: () => Promise<Transaction>) {}
 
-  async current(): Promise<Transaction> {
+  /** Once a statement has failed, PostgreSQL commits none of the transaction, whether or not the script caught it. */
+  async use<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
     this.assertSound();
-    return (this.open ??= await this.attempt.begin());
+    const tx = (this.open ??= await this.begin());
+    try {
+      return await work(tx);
+    } catch (error) {
+      if (!(error instanceof CatenaError)) this.failure = error as Error;
+      throw error;
+    }
   }
 
-  async query(sql: unknown, params: unknown, onRows: (rows: unknown[]) => Promise<void>): Promise<void> {
+  async query(sql: unknown, params: unknown, onRows: (rows: unknown[]) => Promise<void> | void): Promise<void> {
     if (typeof sql !== 'string' || !(params === undefined || Array.isArray(params))) {
       throw new Error('ctx.db.query takes a statement and an array of parameters.');
     }
@@ -23,34 +30,22 @@ export class ScriptTransaction {
         'ctx.db refuses transaction control. Writes commit at ctx.checkpoint(), or when the script returns.',
       );
     }
-    const tx = await this.current();
-    await tx.streamUserQuery({ text: sql, values: params }, onRows).catch((error: Error) => {
-      throw (this.failure = error);
-    });
-    this.attempt.reportProgress();
+    await this.use((tx) => tx.streamUserQuery({ text: sql, values: params }, onRows));
   }
 
-  async checkpoint(record: (tx: Transaction) => Promise<boolean>): Promise<void> {
-    const tx = await this.current();
-    try {
-      const movedOn = await record(tx);
-      await this.attempt.commit(tx, 'checkpoint', movedOn ? 1 : 0);
-      this.open = undefined;
-    } catch (error) {
-      throw (this.failure = error as Error);
-    }
+  /** `commit` ends the transaction; the next use opens another. */
+  async checkpoint(commit: (tx: Transaction) => Promise<void>): Promise<void> {
+    await this.use(commit);
+    this.open = undefined;
   }
 
   /** What is still to be committed. */
-  lastWork(): Transaction | undefined {
-    this.assertSound();
+  get lastWork(): Transaction | undefined {
     return this.open;
   }
 
-  private assertSound(): void {
-    if (!this.failure) return;
-    throw new Error(
-      `An earlier statement failed, which undid the writes since the last checkpoint: ${this.failure.message}`,
-    );
+  assertSound(): void {
+    if (this.failure)
+      throw new Error(`An earlier statement failed, which undid the uncommitted writes: ${this.failure.message}`);
   }
 }

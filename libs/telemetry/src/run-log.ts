@@ -7,6 +7,9 @@ export interface LogLabels {
   run?: string;
   import?: string;
   attempt?: string;
+  eventQueue?: string;
+  event?: string;
+  eventId?: string;
 }
 
 type Line = [string, Date, LogLevel, string | undefined, string | undefined, string, string | undefined];
@@ -58,6 +61,10 @@ export class RunLog {
     private readonly writer: RunLogWriter,
     private readonly labels: LogLabels,
   ) {}
+
+  with(labels: LogLabels): RunLog {
+    return new RunLog(this.writer, { ...this.labels, ...labels });
+  }
 
   keeps(level: LogLevel): boolean {
     return this.writer.keeps(level);

@@ -1,7 +1,7 @@
 import type { Queryable } from '#database';
 
 export type TallyName =
-  'runs' | 'stalls' | 'rows' | 'attempts' | 'schedule_ticks_skipped' | 'imports' | 'import_seconds';
+  'runs' | 'stalls' | 'rows' | 'attempts' | 'schedule_ticks_skipped' | 'imports' | 'import_seconds' | 'events';
 
 export interface Tally {
   name: TallyName;

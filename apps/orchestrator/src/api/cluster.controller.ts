@@ -1,7 +1,7 @@
 import { Body, Controller, Get, HttpCode, Post, Put } from '@nestjs/common';
 import { z } from 'zod';
-import { ChainViews, Versions } from '#chains';
-import { readNodes, readQueues } from '#cluster';
+import { ChainViews } from '#chains';
+import { readNodes, readQueues, Versions } from '#cluster';
 import {
   API_PREFIX,
   type ApplyResult,

@@ -5,7 +5,7 @@ import { NodeSettings } from '#cluster';
 import { CatenaError } from '#contracts';
 import { Database } from '#database';
 
-const OPEN_PATHS = ['/healthz', '/readyz'];
+const OPEN_PATHS = /^\/(healthz|readyz|callbacks\/\w+)$/;
 
 const hash = (token: string): Buffer => createHash('sha256').update(token).digest();
 
@@ -25,7 +25,7 @@ export class Tokens {
 
   readonly guard: RequestHandler = async (request, _response, next) => {
     const token = /^Bearer (.+)$/i.exec(request.headers.authorization ?? '')?.[1];
-    if (OPEN_PATHS.includes(request.path) || (token !== undefined && (await this.accepts(token)))) return next();
+    if (OPEN_PATHS.test(request.path) || (token !== undefined && (await this.accepts(token)))) return next();
     throw new CatenaError('unauthorized', "The token is missing or wrong. Set CATENA_TOKEN to the orchestrator's.");
   };
 

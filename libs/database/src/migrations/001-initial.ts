@@ -1,6 +1,6 @@
 export default `
 -- Its id prefixes the cluster's keys in Redis, so that two clusters can share one.
-create table catena.cluster (id uuid not null);
+create table catena.cluster (id uuid not null, public_url text);
 insert into catena.cluster values (gen_random_uuid());
 
 create table catena.token (hash bytea primary key, created_at timestamptz not null default now());
@@ -12,7 +12,13 @@ create table catena.version (
   applied_at timestamptz not null default now()
 );
 
-create table catena.queue (name text primary key, thread text not null, concurrency integer not null);
+create table catena.queue (
+  name text primary key,
+  thread text not null,
+  concurrency integer not null,
+  max_restarts integer not null,
+  sequential boolean not null
+);
 
 create table catena.node (
   id integer primary key generated always as identity,
@@ -62,11 +68,14 @@ create table catena.run_import (
   passed_over boolean not null default false,
   reruns integer not null default 0,
   stall_after_ms double precision not null,
+  deadline_at timestamptz,
   started_at timestamptz,
   ended_at timestamptz,
   unique (run_id, name)
 );
 create index on catena.run_import (id) where state = 'running' or reason in ('no_progress', 'no_worker');
+
+create index on catena.run_import (id) where state = 'waiting' or reason = 'callback_overdue';
 
 create table catena.stall (
   run_import bigint primary key references catena.run_import,
@@ -90,6 +99,7 @@ create table catena.task (
   restart text not null,
   max_restarts integer,
   run_import bigint references catena.run_import,
+  callback text,
   labels jsonb not null,
   payload json not null,
   deaths integer not null default 0,

@@ -1,49 +1,77 @@
 import { readSync, writeSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { serialize } from 'node:v8';
-import { BLOCKING_FD, type BlockingMessage, type FromChild, MAX_MESSAGE_BYTES, type ToChild } from '../messages.js';
+import {
+  BLOCKING_FD,
+  type BlockingMessage,
+  type FromChild,
+  MAX_MESSAGE_BYTES,
+  Outbox,
+  type ToChild,
+} from '../messages.js';
 
 type Reply = Extract<ToChild, { kind: 'reply' }>;
 
-const pending = new Map<number, { rows: unknown[]; replied: Promise<Reply>; reply: (reply: Reply) => void }>();
+export const outbox = new Outbox<FromChild>((messages) => process.send!(messages));
+
+/** So that a failed call which nobody awaited fails its own session, and no other. */
+export const sessionOfError = new WeakMap<object, number>();
+
+const awaited = new Map<number, { rows: unknown[]; reply: (reply: Reply) => void }>();
 let lastCall = 0;
 
-process.on('message', (message: ToChild) => {
-  if (message.kind === 'rows') pending.get(message.call)?.rows.push(...message.rows);
-  if (message.kind === 'reply') pending.get(message.call)?.reply(message);
-});
-
-export function tell(message: FromChild): void {
-  process.send!(message);
+export function hearReply(message: Extract<ToChild, { call: number }>): void {
+  const call = awaited.get(message.call);
+  if (message.kind === 'rows') call?.rows.push(...message.rows);
+  else call?.reply(message);
 }
 
-/** Has the worker carry out a method. A query's result is the rows that came ahead of the reply. */
-export async function call(method: string, args: unknown[]): Promise<unknown> {
-  // Made now, while the stack still shows the script's own line.
-  const failure = new Error();
-  if (serialize(args).length > MAX_MESSAGE_BYTES) {
-    throw Object.assign(failure, {
-      message: `The arguments of ${method} are over the limit of ${MAX_MESSAGE_BYTES >> 20} MB.`,
-    });
+/** One session's calls to the worker. */
+export class Calls {
+  private readonly pending = new Set<Promise<Reply>>();
+  private anyFailed = false;
+
+  constructor(readonly session: number) {}
+
+  /** A query's result starts with the rows that came ahead of the reply. */
+  async call(method: string, args: unknown[]): Promise<unknown> {
+    assertSendable(method, args);
+    const call = ++lastCall;
+    const rows: unknown[] = [];
+    const replied = new Promise<Reply>((reply) => awaited.set(call, { rows, reply }));
+    this.pending.add(replied);
+    outbox.add({ kind: 'call', session: this.session, call, method, args });
+    const { value, error } = await replied;
+    awaited.delete(call);
+    this.pending.delete(replied);
+    if (!error) return method === 'query' ? rows : value;
+    const failure = Object.assign(new Error(error.message), { code: error.code });
+    sessionOfError.set(failure, this.session);
+    this.anyFailed = true;
+    throw failure;
   }
-  const id = ++lastCall;
-  const rows: unknown[] = [];
-  let reply!: (reply: Reply) => void;
-  const replied = new Promise<Reply>((resolve) => (reply = resolve));
-  pending.set(id, { rows, replied, reply });
-  tell({ kind: 'call', call: id, method, args });
-  const { value, error } = await replied;
-  pending.delete(id);
-  if (error) throw Object.assign(failure, error);
-  return method === 'query' ? rows : value;
+
+  /** A call that the script forgot to await still counts, and so does its failure. */
+  async settle(): Promise<void> {
+    while (this.pending.size > 0) {
+      await Promise.all(this.pending);
+      await nextTurn();
+    }
+    if (this.anyFailed) await nextTurn();
+  }
 }
 
-/** A call that the script forgot to await still counts, and so does its failure. */
-export async function settleCalls(): Promise<void> {
-  do {
-    await Promise.all([...pending.values()].map(({ replied }) => replied));
-    await nextTurn();
-  } while (pending.size > 0);
+/** Checked here, where the script can be told, rather than when the turn's messages go out together. */
+function assertSendable(method: string, args: unknown[]): void {
+  const isSmall = (value: unknown): boolean =>
+    typeof value === 'string'
+      ? value.length < 10_000
+      : value === null || ['number', 'boolean', 'undefined'].includes(typeof value);
+  const values = args.flat();
+  if (values.length < 100 && values.every(isSmall)) return;
+  if (serialize(args).length > MAX_MESSAGE_BYTES) {
+    throw new Error(`The arguments of ${method} are over the limit of ${MAX_MESSAGE_BYTES >> 20} MB.`);
+  }
 }
 
 export function askAndBlock(message: BlockingMessage): { value?: string; error?: string } {

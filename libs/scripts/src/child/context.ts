@@ -1,39 +1,62 @@
 import { inspect } from 'node:util';
-import type { LogLevel, LogMethod, ScriptContext } from '#contracts';
+import type { LogLevel, LogMethod, ScriptContext, ScriptLog } from '#contracts';
 import { MAX_LOG_LINES, type Start } from '../messages.js';
-import { askAndBlock, call, tell } from './calls.js';
+import { askAndBlock, type Calls, outbox } from './calls.js';
+
+export type ScriptModule = Record<string, unknown>;
 
 const MAX_TEXT = 64_000;
-let linesLogged = 0;
 
-export function createContext({ properties, methods }: Start): ScriptContext {
-  const context: ScriptContext = {
-    state: undefined,
+export function createContext({ properties, methods }: Start, script: ScriptModule, calls: Calls): ScriptContext {
+  const context: ScriptContext & Record<string, unknown> = {
     ...properties,
-    ...Object.fromEntries(methods.map((method) => [method, (...args: unknown[]) => call(method, args)])),
-    db: { query: (sql, params) => call('query', [sql, params]) as Promise<never[]> },
-    log: { debug: logAt('debug'), info: logAt('info'), warn: logAt('warn'), error: logAt('error') },
-    async checkpoint(state = context.state) {
-      await call('checkpoint', [JSON.stringify(state)]);
-      context.state = state;
-    },
+    db: { query: (sql, params) => calls.call('query', [sql, params]) as Promise<never[]> },
+    log: createLog(calls.session),
+    events: { queue: (name, options) => calls.call('events.queue', [name, options]) as Promise<string> },
+    complete: (token, outcome) => calls.call('complete', [token, outcome]) as Promise<boolean>,
     env(name) {
       const { value, error } = askAndBlock({ kind: 'env', name });
       if (error) throw new Error(error);
       return value;
     },
   };
+  const withWorkOfTheirOwn: Record<string, unknown> = {
+    async checkpoint(state = context['state']) {
+      await calls.call('checkpoint', [JSON.stringify(state)]);
+      context['state'] = state;
+    },
+    async later(delay: unknown, name: string, args: unknown) {
+      // Now, rather than when the delay is over and nobody is looking.
+      if (typeof script[name] !== 'function')
+        throw new Error(`ctx.later names "${name}", but the script exports no such function.`);
+      await calls.call('later', [delay, name, JSON.stringify(args)]);
+    },
+  };
+  for (const method of methods)
+    context[method] ??= withWorkOfTheirOwn[method] ?? ((...args: unknown[]) => calls.call(method, args));
   return context;
 }
 
-function logAt(level: LogLevel): LogMethod {
-  return (first: unknown, second?: unknown) => {
-    // One more than the limit, so that the worker can say that it was passed.
-    if (level !== 'debug' && linesLogged++ > MAX_LOG_LINES) return;
-    const [data, message] = typeof first === 'object' ? [first, second] : [second, first];
-    const text = typeof message === 'string' ? message : message === undefined ? '' : inspect(message);
-    tell({ kind: 'log', level, message: text.slice(0, MAX_TEXT), json: data === undefined ? undefined : toJson(data) });
-  };
+function createLog(session: number): ScriptLog {
+  let lines = 0;
+  const at =
+    (level: LogLevel): LogMethod =>
+    (first: unknown, second?: unknown) => {
+      // One more than the limit, so that the worker can say that it was passed.
+      if (level !== 'debug' && lines++ > MAX_LOG_LINES) return;
+      const [data, message] = typeof first === 'object' ? [first, second] : [second, first];
+      const text = typeof message === 'string' ? message : message === undefined ? '' : inspect(message);
+      outbox.add({
+        kind: 'log',
+        session,
+        level,
+        message: text.slice(0, MAX_TEXT),
+        json: data === undefined ? undefined : toJson(data),
+      });
+      // The script may never give the event loop another turn.
+      outbox.flush();
+    };
+  return { debug: at('debug'), info: at('info'), warn: at('warn'), error: at('error') };
 }
 
 function toJson(data: unknown): string {

@@ -34,9 +34,14 @@ export class Versions {
     return number === null ? undefined : { number, bundle: await this.get(database, number) };
   }
 
-  async latestWith(database: Queryable, name: string): Promise<Version & { chain: ChainDefinition }> {
+  async required(database: Queryable): Promise<Version> {
     const version = await this.latest(database);
     if (!version) throw new CatenaError('not_found', 'No project has been applied yet. Run `catena apply` first.');
+    return version;
+  }
+
+  async latestWith(database: Queryable, name: string): Promise<Version & { chain: ChainDefinition }> {
+    const version = await this.required(database);
     const chain = version.bundle.chains.get(name);
     if (!chain)
       throw new CatenaError(

@@ -1,0 +1,131 @@
+import { mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { messageOf } from '#contracts';
+import type { RunLog } from '#telemetry';
+import type { FromChild } from './messages.js';
+import { ScriptLog } from './script-log.js';
+import { ScriptProcess } from './script-process.js';
+import { type CallOutcome, type ScriptCall, ScriptSession } from './script-session.js';
+import { Secrets } from './secrets.js';
+
+// Silence is counted in ticks, not by the clock, so that a pause of the worker is not held against the scripts.
+const TICK_MS = 100;
+const SILENT_TICKS_TO_RETIRE = 3;
+const SILENT_TICKS_TO_KILL = 20;
+const IDLE_TICKS_TO_RETIRE = 600;
+// Well within the limits on a process's output, so that a long-lived one never reaches them.
+const PRINTED_TO_RETIRE = 500_000;
+
+/** A script process, and the calls that are running in it. */
+export class ScriptHost {
+  /** Resolves once the process is gone, and all that it printed has been read. */
+  readonly gone: Promise<void>;
+  /** Whether it takes no more calls, and ends when those in it have. */
+  retired = false;
+  private readonly folder = realpathSync(mkdtempSync(join(tmpdir(), 'catena-script-')));
+  private readonly files = new Map<string, string>();
+  private readonly sessions = new Map<number, ScriptSession>();
+  private readonly secrets = new Secrets();
+  private readonly process: ScriptProcess;
+  private lastSession = 0;
+  /** Undefined until the process has started. */
+  private silentTicks: number | undefined;
+  private printed = 0;
+
+  constructor(
+    private readonly memoryBytes: number,
+    output: RunLog,
+  ) {
+    const log = new ScriptLog(output, this.secrets);
+    this.process = new ScriptProcess(memoryBytes, this.folder, {
+      message: (message) => this.hear(message),
+      printed: (level, line) => {
+        log.write(level, line);
+        if ((this.printed += line.length + 100) > PRINTED_TO_RETIRE) this.retire();
+      },
+      env: (name) => this.secrets.read(name),
+    });
+    this.gone = this.watch();
+  }
+
+  async call(call: ScriptCall): Promise<CallOutcome> {
+    call.signal.throwIfAborted();
+    const { entry, condition, properties, methods } = call;
+    const [id, file] = [++this.lastSession, this.fileOf(call)];
+    const session = new ScriptSession(call, this.process, this.secrets);
+    if (this.sessions.size === 0) this.silentTicks &&= 0;
+    this.sessions.set(id, session);
+    this.process.send({
+      kind: 'start',
+      session: id,
+      file,
+      entry,
+      condition,
+      properties,
+      methods: Object.keys(methods),
+    });
+    try {
+      return await session.outcome;
+    } finally {
+      this.sessions.delete(id);
+      // Ending the process is the only way to stop a script that has been given up on.
+      if (this.retired || !session.finished) this.retire();
+    }
+  }
+
+  retire(): void {
+    this.retired = true;
+    if (this.sessions.size === 0) this.process.kill();
+  }
+
+  private fileOf({ definition: { script }, code }: ScriptCall): string {
+    let file = this.files.get(script);
+    if (file === undefined) {
+      file = join(this.folder, `script-${this.files.size}.mjs`);
+      writeFileSync(file, code);
+      this.files.set(script, file);
+    }
+    return file;
+  }
+
+  private hear(message: FromChild): void {
+    this.silentTicks = 0;
+    if (message.kind === 'crashed') this.endAll(`threw: ${message.message}`);
+    else if (message.kind !== 'pong') this.sessions.get(message.session)?.hear(message);
+  }
+
+  private async watch(): Promise<void> {
+    const ticking = setInterval(() => this.tick(), TICK_MS);
+    const how = await this.process.exited.then(
+      (exit) =>
+        exit.outOfMemory
+          ? `passed its memory limit of ${this.memoryBytes / 2 ** 20} MB.`
+          : `ended (${exit.how}) before it had returned.`,
+      (error: unknown) => `could not be started: ${messageOf(error)}`,
+    );
+    clearInterval(ticking);
+    this.endAll(how);
+    await rm(this.folder, { recursive: true, force: true });
+  }
+
+  /** A script that keeps the thread to itself must not hold up the others for long. */
+  private tick(): void {
+    if (this.silentTicks === undefined) return;
+    const silent = ++this.silentTicks;
+    if (this.sessions.size === 0) return silent >= IDLE_TICKS_TO_RETIRE ? this.retire() : undefined;
+    if (silent === 1) this.process.send({ kind: 'ping' });
+    if (silent >= SILENT_TICKS_TO_RETIRE) this.retire();
+    if (silent >= SILENT_TICKS_TO_KILL && this.sessions.size > 1) this.endAll('kept its process busy.');
+  }
+
+  private endAll(what: string): void {
+    for (const session of this.sessions.values()) {
+      if (this.sessions.size === 1) session.fail(what);
+      else session.end({ kind: 'disturbed' });
+    }
+    this.retired = true;
+    this.process.kill();
+  }
+}

@@ -1,0 +1,124 @@
+import { messageOf } from '#contracts';
+import { ConnectionLost, sqlState } from '#database';
+import { formatDuration, type ScriptDefinition } from '#definitions';
+import type { RunLog } from '#telemetry';
+import type { SessionMessage, Start } from './messages.js';
+import { ScriptLog } from './script-log.js';
+import type { ScriptProcess } from './script-process.js';
+import type { ScriptTransaction } from './script-transaction.js';
+import type { Secrets } from './secrets.js';
+
+/** What a supplied method can use. */
+export interface CallScope {
+  transaction: ScriptTransaction;
+  /** Takes secrets out of the script's text before it is stored. */
+  clean(this: void, text: string): string;
+  /** Ends the script here, for another node to go on with. */
+  handOver(this: void): void;
+}
+
+export type ScriptMethods = Record<string, (scope: CallScope, ...args: unknown[]) => unknown>;
+
+export interface ScriptCall extends Partial<Pick<Start, 'entry' | 'condition'>> {
+  definition: Omit<ScriptDefinition, 'queue'>;
+  code: string;
+  /** The context's properties and methods, beyond `db`, `log` and `env`. */
+  properties: object;
+  methods: ScriptMethods;
+  transaction: ScriptTransaction;
+  log: RunLog;
+  signal: AbortSignal;
+  onQuery?: () => void;
+}
+
+export type CallOutcome =
+  /** Its last writes are still to be committed. */
+  | { kind: 'returned' }
+  | { kind: 'failed'; message: string }
+  | { kind: 'hand-over' }
+  /** It shared a process that had to be ended, and there is no telling whose fault that was. */
+  | { kind: 'disturbed' };
+
+/** One call of a script, from the worker's side. */
+export class ScriptSession {
+  readonly outcome: Promise<CallOutcome>;
+  readonly log: ScriptLog;
+  /** Whether the script itself came to an end, as against being given up on. */
+  finished = false;
+  private settle: ((outcome: CallOutcome | Promise<never>) => void) | undefined;
+  /** Calls are carried out one at a time, in order, since they share a connection. */
+  private calls = Promise.resolve();
+
+  constructor(
+    private readonly call: ScriptCall,
+    private readonly process: ScriptProcess,
+    secrets: Secrets,
+  ) {
+    const { signal, definition } = call;
+    this.log = new ScriptLog(call.log, secrets);
+    const overTime = setTimeout(
+      () => this.fail(`passed its time limit of ${formatDuration(definition.timeoutMs)}.`),
+      definition.timeoutMs,
+    );
+    const onAbort = (): void => this.fail('was stopped.');
+    signal.addEventListener('abort', onAbort);
+    this.outcome = new Promise<CallOutcome>((resolve) => (this.settle = resolve)).finally(() => {
+      clearTimeout(overTime);
+      signal.removeEventListener('abort', onAbort);
+    });
+  }
+
+  hear(message: SessionMessage): void {
+    if (message.kind === 'log') return this.log.write(message.level, message.message, message.json);
+    if (message.kind === 'call') return void (this.calls = this.calls.then(() => this.answer(message)));
+    this.finished = true;
+    if (message.kind === 'threw') return this.fail(`threw: ${message.message}`);
+    try {
+      this.call.transaction.assertSound();
+      this.end({ kind: 'returned' });
+    } catch (error) {
+      this.fail(`cannot commit. ${messageOf(error)}`);
+    }
+  }
+
+  fail(what: string): void {
+    this.end({ kind: 'failed', message: this.log.clean(`${this.call.definition.script} ${what}`) });
+  }
+
+  /** The first outcome stands. */
+  end(outcome: CallOutcome | ConnectionLost): void {
+    this.settle?.(outcome instanceof ConnectionLost ? Promise.reject(outcome) : outcome);
+    this.settle = undefined;
+  }
+
+  private async answer({ call, method, args }: Extract<SessionMessage, { kind: 'call' }>): Promise<void> {
+    if (!this.settle) return;
+    try {
+      const value = await (method === 'query' ? this.query(call, args) : this.supplied(method, args));
+      if (this.settle !== undefined) this.process.send({ kind: 'reply', call, value });
+    } catch (error) {
+      // Not the script's to catch: nobody knows whether its last commit happened.
+      if (error instanceof ConnectionLost) this.end(error);
+      else this.process.send({ kind: 'reply', call, error: { message: messageOf(error), code: sqlState(error) } });
+    }
+  }
+
+  private async query(call: number, [sql, params]: unknown[]): Promise<void> {
+    let pieces = 0;
+    await this.call.transaction.query(sql, params, (rows) => {
+      this.process.send({ kind: 'rows', call, rows });
+      // Most results are one piece, which need not wait.
+      return pieces++ > 0 ? this.process.drained() : undefined;
+    });
+    this.call.onQuery?.();
+  }
+
+  private supplied(method: string, args: unknown[]): unknown {
+    const scope: CallScope = {
+      transaction: this.call.transaction,
+      clean: (text) => this.log.clean(text),
+      handOver: () => this.end({ kind: 'hand-over' }),
+    };
+    return this.call.methods[method]!(scope, ...args);
+  }
+}
