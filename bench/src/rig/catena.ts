@@ -2,7 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
-import { API_PREFIX, type NodeView, type RunView } from '#contracts';
+import { API_PREFIX, type EventOptions, type NodeView, type RunView } from '#contracts';
 import type { LocalCluster } from '#local-stack';
 import { type Finished, runCommand } from './command.js';
 import type { Project } from './project.js';
@@ -48,8 +48,18 @@ export class Catena {
     return (await this.request<NodeView[]>('/nodes')).filter(({ role }) => role === 'worker');
   }
 
+  async queueEvent(name: string, options: EventOptions): Promise<void> {
+    await this.request('/events', { name, ...options });
+  }
+
+  async metrics(): Promise<string> {
+    const response = await fetch(this.cluster.metricsUrl);
+    if (!response.ok) throw new Error(`/metrics answered ${response.status}: ${await response.text()}`);
+    return response.text();
+  }
+
   async stalledGauge(chain: string): Promise<number> {
-    const metrics = await (await fetch(this.cluster.metricsUrl)).text();
+    const metrics = await this.metrics();
     const sample = new RegExp(`^catena_chain_stalled\\{[^}]*chain="${chain}"[^}]*\\} (\\S+)`, 'm').exec(metrics);
     if (!sample) throw new Error(`/metrics has no catena_chain_stalled for the chain ${chain}.`);
     return Number(sample[1]);

@@ -11,6 +11,7 @@ export interface Rig {
   /** The project's folder, which also holds the feeds. */
   dir: string;
   server: Server;
+  redisUrl: string;
   catena: Catena;
   /** The pids of the workers that the cluster started with. */
   workers: number[];
@@ -52,7 +53,7 @@ export async function withRig<Result>(work: (rig: Rig) => Promise<Result>): Prom
     const cluster = await starting;
     const catena = new Catena(cluster, dir);
     const server = await Server.connect(cluster.databaseUrl);
-    result = await work({ dir, server, catena, workers: await readyWorkers(catena) });
+    result = await work({ dir, server, redisUrl: cluster.redisUrl, catena, workers: await readyWorkers(catena) });
     await server.close();
   } catch (error) {
     await interrupted;

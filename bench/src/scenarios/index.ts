@@ -1,7 +1,8 @@
+import { events } from './events.js';
 import { load } from './load.js';
 import { nightly } from './nightly.js';
 import { recovery } from './recovery.js';
 import type { Scenario } from './scenario.js';
 import { unplanned } from './unplanned.js';
 
-export const scenarios = new Map<string, Scenario>(Object.entries({ load, nightly, unplanned, recovery }));
+export const scenarios = new Map<string, Scenario>(Object.entries({ load, nightly, unplanned, recovery, events }));
