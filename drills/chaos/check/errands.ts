@@ -1,0 +1,26 @@
+import { settle } from '../../drill/wait.js';
+import type { Rig } from '../rig/rig.js';
+import { ERRANDS } from '../scenarios.js';
+
+/** Errands are cancelled at any moment, so they have no undisturbed twin: their records must match their receipts. */
+export async function checkErrands(rig: Rig): Promise<string[]> {
+  const unfinished = await settle(
+    () =>
+      rig.query<{ id: string; chain: string; state: string }>(
+        `select id, chain, state from catena.run where chain = any($1) and state not in ('succeeded', 'cancelled', 'superseded')`,
+        [ERRANDS],
+      ),
+    (runs) => runs.length === 0,
+  );
+  const problems = unfinished.map(({ id, chain, state }) => `Run ${id} of ${chain} was left in the state ${state}.`);
+  for (const table of ERRANDS) {
+    const [sums] = await rig.query<{ records: string; inserted: string }>(
+      `select (select count(*) from ${table}) as records, coalesce(sum(inserted), 0) as inserted
+       from catena.receipt join catena.import_set s on s.id = import_set where s.table_name = $1`,
+      [table],
+    );
+    const { records, inserted } = sums!;
+    if (records !== inserted) problems.push(`${table} has ${records} records, yet its runs count ${inserted}.`);
+  }
+  return problems;
+}

@@ -1,0 +1,66 @@
+import type { ProjectSource } from '#contracts';
+import type { ChaosNode, Role } from '../rig/node.js';
+import type { Rig } from '../rig/rig.js';
+import { lockOf } from './network-faults.js';
+
+interface Commit {
+  role: Role;
+  /** The node dies at one of its first so many commits of this kind. */
+  within?: number;
+  /** Brings on a commit that would otherwise be rare. It is tried again and again, and may fail. */
+  provoke?: (rig: Rig, armed: ChaosNode) => Promise<unknown>;
+}
+
+export interface FaultPoint extends Commit {
+  name: string;
+}
+
+/** Makes an import on a `restart: beginning` queue lose its node, in the hope that the armed one takes it over. */
+async function interruptFreshImport(rig: Rig): Promise<void> {
+  const running = await rig.query<{ name: string }>(
+    `select n.name from catena.attempt a join catena.task t on t.id = a.task_id join catena.node n on n.id = a.node_id
+     where a.outcome is null and t.restart = 'beginning' and a.reached > 1`,
+  );
+  const node = rig.freeNodes('worker').find(({ plan }) => running.some(({ name }) => name === plan.name));
+  for (const link of node ? lockOf(node) : []) link.cut();
+}
+
+async function keepChoreGoing(rig: Rig, { api }: ChaosNode): Promise<string> {
+  const [going] = await rig.query<{ id: string }>(
+    `select id from catena.run where chain = 'chore' and state in ('running', 'stalled')`,
+  );
+  return (going ?? (await api.start('chore', {}))).id;
+}
+
+/** Every kind of commit that Catena makes. A test holds this list against the source. */
+export const commits: Record<string, Commit> = {
+  migration: { role: 'worker' },
+  claim: { role: 'worker', within: 3 },
+  'import-set': { role: 'worker', within: 2 },
+  receipt: { role: 'worker', within: 12 },
+  checkpoint: { role: 'worker', within: 4 },
+  'pre-import': { role: 'worker' },
+  'post-import': { role: 'worker' },
+  outcome: { role: 'worker', within: 2 },
+  discard: { role: 'worker', provoke: interruptFreshImport },
+  'take-back': { role: 'worker', within: 2, provoke: interruptFreshImport },
+  callback: { role: 'orchestrator', within: 3 },
+  recovery: { role: 'orchestrator' },
+  tick: { role: 'orchestrator' },
+  resume: { role: 'orchestrator' },
+  stall: { role: 'orchestrator', provoke: keepChoreGoing },
+  start: { role: 'orchestrator', within: 2, provoke: (_, { api }) => api.start('chore', {}) },
+  cancel: { role: 'orchestrator', provoke: async (rig, armed) => armed.api.cancel(await keepChoreGoing(rig, armed)) },
+  pause: { role: 'orchestrator', provoke: (_, { api }) => api.pause('chore').then(() => api.unpause('chore')) },
+  apply: { role: 'orchestrator', provoke: ({ workspace }, { api }) => api.apply(revised(workspace.project)) },
+};
+
+export const faultPoints: FaultPoint[] = Object.entries(commits).flatMap(([kind, commit]) =>
+  ['before', 'after'].map((when) => ({ ...commit, name: `${when}-${kind}` })),
+);
+
+/** A new version that means the same. */
+function revised(project: ProjectSource): ProjectSource {
+  const yaml = `${project.files['catena.yaml']}# ${Date.now()}\n`;
+  return { ...project, files: { ...project.files, 'catena.yaml': yaml } };
+}

@@ -1,0 +1,35 @@
+import { randomBytes } from 'node:crypto';
+import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { ProjectSource } from '#contracts';
+import { type Bundle, compileProject, readProject } from '#definitions';
+import { makeFeeds } from '../feeds.js';
+
+// This file runs from dist/drills/chaos/rig.
+const root = fileURLToPath(new URL('../../../..', import.meta.url));
+
+export interface Workspace {
+  /** A temporary folder for the feeds, the servers' state and all logs. */
+  dir: string;
+  scratch: string;
+  /** Where scripts write a line each time that they are entered. */
+  journal: string;
+  bin: string;
+  token: string;
+  project: ProjectSource;
+  bundle: Bundle;
+}
+
+export async function makeWorkspace(seed: number): Promise<Workspace> {
+  const project = await readProject(join(root, 'drills/chaos/project'));
+  const bundle = compileProject(project);
+  const dir = await mkdtemp(join(tmpdir(), 'catena-chaos-'));
+  const [scratch, journal] = [join(dir, 'scratch'), join(dir, 'entries.log')];
+  await mkdir(scratch);
+  await writeFile(journal, '');
+  for (const [name, text] of Object.entries(makeFeeds(seed))) await writeFile(join(dir, name), text);
+  const bin = join(root, 'dist/apps/cli/src/main.js');
+  return { dir, scratch, journal, bin, token: randomBytes(24).toString('hex'), project, bundle };
+}

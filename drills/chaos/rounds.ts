@@ -1,0 +1,47 @@
+import { quote } from '#database';
+import { readImportTimes, readResults, readUserScripts } from './check/evidence.js';
+import { checkEnding, checkEntries, checkOrder, compareResults, type Results } from './check/invariants.js';
+import type { Findings } from './findings.js';
+import type { Operator } from './operator.js';
+import type { Rig } from './rig/rig.js';
+import type { Scenario } from './scenarios.js';
+
+/** One scenario, run again and again from empty tables. The first round is the undisturbed one. */
+export class Rounds {
+  private undisturbed: Results | undefined;
+  private checkLatest = async (): Promise<void> => {};
+
+  constructor(
+    private readonly scenario: Scenario,
+    private readonly rig: Rig,
+    private readonly operator: Operator,
+    private readonly findings: Findings,
+  ) {}
+
+  async play(): Promise<void> {
+    const { rig, scenario, operator } = this;
+    const chain = scenario.chain.name;
+    await rig.query(`truncate ${scenario.tables.map(({ name }) => quote(name)).join(', ')}`);
+    const id = await operator.start(chain);
+    const { resumes, stallGauges } = await operator.seeThrough(chain, id);
+
+    this.checkLatest = async () => {
+      const run = await operator.ask(`run ${id}`, ({ api }) => api.run(id));
+      const results = await readResults(rig, scenario, run);
+      const problems = [
+        ...checkEnding({ state: run.state, stallGauges, finalGauge: await operator.stallGauge(chain) }),
+        ...run.imports.flatMap(({ name, message }) => (message === null ? [] : `${name} says: ${message}`)),
+        ...compareResults((this.undisturbed ??= results), results),
+        ...checkEntries(await readUserScripts(rig, scenario, run), resumes),
+        ...checkOrder(await readImportTimes(rig, scenario, run)),
+      ];
+      for (const problem of problems) this.findings.broken(`Run ${id} of ${chain}: ${problem}`);
+    };
+    await this.checkLatest();
+  }
+
+  /** A woken node's late write shows in the next round; after the last round, only this would see it. */
+  checkAgain(): Promise<void> {
+    return this.checkLatest();
+  }
+}
