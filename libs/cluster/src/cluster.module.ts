@@ -16,8 +16,10 @@ export class ClusterModule {
   static async connect(settings: NodeSettings): Promise<DynamicModule> {
     const log = createLog(settings.name, settings.logLevel);
     const database = new Database(settings.databaseUrl);
-    await migrateOnceUp(database, log);
-    const cluster = await database.one<{ id: string }>('select id from catena.cluster');
+    const cluster = await onceUp(log, async () => {
+      await migrate(database);
+      return database.one<{ id: string }>('select id from catena.cluster');
+    });
     const providers = [
       { provide: NodeSettings, useValue: settings },
       { provide: Log, useValue: log },
@@ -35,10 +37,10 @@ export class ClusterModule {
   }
 }
 
-async function migrateOnceUp(database: Database, log: Log): Promise<void> {
+async function onceUp<Result>(log: Log, work: () => Promise<Result>): Promise<Result> {
   for (let tries = 0; ; tries++) {
     try {
-      return await migrate(database);
+      return await work();
     } catch (error) {
       // Waiting mends neither a wrong password nor a wrong database name.
       if (!(error instanceof ConnectionLost) || /^(28|3D)/.test(sqlState(error.cause) ?? '')) throw error;
