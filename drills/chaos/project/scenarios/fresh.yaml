@@ -1,6 +1,6 @@
 # After a death these imports take back their inserts and updates, and start from row one.
 queues:
-  fresh: { restart: beginning, concurrency: 8 }
+  fresh: { restart: beginning, maxRestarts: 1, concurrency: 8 }
 
 tables:
   fresh_asset: { key: [code], fields: { code: text, cost: integer, site: text } }
