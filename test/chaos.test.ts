@@ -1,9 +1,11 @@
 import { execFile } from 'node:child_process';
 import { readFile } from 'node:fs/promises';
 import { glob } from 'tinyglobby';
-import { expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { commits } from '../drills/chaos/faults/fault-points.js';
+import { TcpProxy } from '../drills/chaos/rig/proxy.js';
 import { root } from './support/catena.js';
+import { attemptsOf, useCluster } from './support/cluster.js';
 
 const chaos = (...args: string[]) =>
   new Promise<{ status: number | null; output: string }>((resolve) => {
@@ -32,4 +34,22 @@ test('every kind of commit in the source has its fault points', async () => {
   // These commit a task's last work, under the name of the task's kind.
   const tasks = ['callback', 'pre-import', 'post-import'];
   expect(new Set(Object.keys(commits))).toEqual(new Set([...named, ...tasks]));
+});
+
+describe('a fault too rare for a short run', () => {
+  const cluster = useCluster({ workers: 0 });
+
+  test('a claim that commits after its connection broke is given back', async () => {
+    const yaml = `
+tables: { row: { fields: { n: integer } } }
+chains: { rows: { imports: { a: { source: { file: rows.csv }, table: row } } } }`;
+    await cluster.apply(yaml, { 'rows.csv': 'n\n1\n' });
+    const proxy = await TcpProxy.open(cluster.servers.databaseUrl);
+    onTestFinished(() => proxy.close());
+    await cluster.addWorker({ DATABASE_URL: proxy.url });
+    proxy.onCommit = () => 150;
+    const run = await cluster.run('rows');
+    expect(proxy.onCommit).toBeUndefined();
+    expect(attemptsOf(run.imports[0])).toEqual(['transform succeeded']);
+  });
 });

@@ -30,10 +30,13 @@ const silence =
     for (const link of links) link.cut();
   };
 
-/** The commit happens, and the node cannot know that it did. */
-async function loseCommitReply({ landed }: Scene, { postgres }: ChaosNode): Promise<void> {
+/** The commit happens, at once or when the node has already moved on, and the node cannot know that it did. */
+async function loseCommitReply({ dice, landed }: Scene, { postgres }: ChaosNode): Promise<void> {
   const deadline = performance.now() + 3_000;
-  postgres.onCommit = landed;
+  postgres.onCommit = () => {
+    landed();
+    return dice.between(0, 2) * 400;
+  };
   await settle(
     async () => !postgres.onCommit || performance.now() > deadline,
     (over) => over,

@@ -10,15 +10,17 @@ export class Link {
   constructor(
     private readonly client: Socket,
     private readonly server: Socket,
-    losesReply: (request: Buffer) => boolean,
+    /** Where the request's reply is to be lost, how long the request takes to arrive. */
+    lossDelayMs: (request: Buffer) => number | undefined,
   ) {
     client.once('data', (startUp: Buffer) => (this.isLock = startUp.includes('catena lease')));
     client.on('data', (request: Buffer) => {
       if (this.silent) return;
-      server.write(request);
-      if (!losesReply(request)) return;
+      const delayMs = lossDelayMs(request);
+      if (delayMs === undefined) return void server.write(request);
       this.silent = true;
-      server.once('data', () => this.cut()).once('close', () => this.cut());
+      client.destroy();
+      setTimeout(() => server.end(request), delayMs);
     });
     server.on('data', (reply: Buffer) => this.silent || client.write(reply));
     client.on('error', () => {}).on('close', () => this.silent || server.end());
@@ -45,8 +47,8 @@ export class Link {
 /** Stands between one node and one of the run's own servers, on loopback. */
 export class TcpProxy {
   readonly links = new Set<Link>();
-  /** While set, the next commit reaches the server, its reply is lost, and this is called. */
-  onCommit: (() => void) | undefined;
+  /** While set, the next commit breaks its node's connection, yet reaches the server after the delay that this gives. */
+  onCommit: (() => number) | undefined;
   private readonly listener = createServer({ noDelay: true }, (client) => this.accept(client));
 
   private constructor(private readonly target: URL) {}
@@ -71,10 +73,10 @@ export class TcpProxy {
   private accept(client: Socket): void {
     const server = connect({ host: this.target.hostname, port: Number(this.target.port), noDelay: true });
     const link = new Link(client, server, (request) => {
-      if (!this.onCommit || !request.includes('; commit\0')) return false;
-      this.onCommit();
+      if (!this.onCommit || !request.includes('; commit\0')) return undefined;
+      const delayMs = this.onCommit();
       this.onCommit = undefined;
-      return true;
+      return delayMs;
     });
     this.links.add(link);
     client.on('close', () => this.links.delete(link));

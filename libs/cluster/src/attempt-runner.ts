@@ -5,7 +5,7 @@ import { Database } from '#database';
 import { Log, RunLog, RunLogWriter } from '#telemetry';
 import { Attempt, type TaskHandler } from './attempt.js';
 import { endOfFault, endOfGrace, endOfHandler } from './attempt-end.js';
-import { type Claim, claimAttempt } from './claim-attempt.js';
+import { type Claim, claimAttempt, giveBackClaim } from './claim-attempt.js';
 import type { AttemptJob } from './delivery.js';
 import { type Identity, NodeLease } from './node-lease.js';
 import { NodeSettings } from './node-settings.js';
@@ -72,8 +72,7 @@ export class AttemptRunner {
       claim = await claimAttempt(this.database, id, node.id);
     } catch {
       // The claim may have committed unheard. Nothing has started, so it is simply given back.
-      const giveBack = 'update catena.attempt set node_id = null, started_at = null where id = $1 and node_id = $2';
-      await this.persist(node, () => this.database.query(`${giveBack} and outcome is null`, [id, node.id]));
+      await this.persist(node, () => giveBackClaim(this.database, id, node.id));
     }
     if (!claim) return;
 

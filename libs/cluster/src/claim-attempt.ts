@@ -32,3 +32,13 @@ export function claimAttempt(database: Database, attempt: string, node: number):
     return claim;
   });
 }
+
+/** Undoes this node's claim, if it made one. */
+export async function giveBackClaim(database: Database, attempt: string, node: number): Promise<void> {
+  // The claim's commit may still be on its way. Matching on the node would miss it; matching the row waits for it.
+  await database.query(
+    `update catena.attempt set node_id = nullif(node_id, $2), started_at = case when node_id <> $2 then started_at end
+     where id = $1 and outcome is null`,
+    [attempt, node],
+  );
+}
