@@ -10,7 +10,10 @@ export class Hits {
   private constructor(private readonly server: Server) {}
 
   static async create(server: Server): Promise<Hits> {
-    await server.query('create table hit (n integer not null, at timestamptz not null default clock_timestamp())');
+    // Named with its schema: this connection's default is Catena's own, where scripts do not look.
+    await server.query(
+      'create table public.hit (n integer not null, at timestamptz not null default clock_timestamp())',
+    );
     return new Hits(server);
   }
 
