@@ -19,6 +19,8 @@ const SETTINGS = {
   checkpoint_timeout: '15min',
   // Compiling a batch's statement takes longer than running it.
   jit: 'off',
+  // The role is called catena, so psql would otherwise take a table named run or task for Catena's own.
+  search_path: 'public',
 };
 
 export async function startPostgres(stateDir: string, preferred: Program, say: Say): Promise<RunningServer> {
