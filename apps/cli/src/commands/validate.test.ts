@@ -3,10 +3,12 @@ import { expect, it } from 'vitest';
 import { catena } from '../../test/catena.js';
 
 it.each([
-  ['inventory', 'inventory'],
-  ['airports', 'aviation'],
-])('accepts examples/%s', async (name, chain) => {
+  ['inventory', ['inventory']],
+  ['airports', ['aviation']],
+  ['waiting', ['split', 'poll']],
+  ['stall-webhook', ['shipping']],
+])('accepts examples/%s', async (name, chains) => {
   const folder = fileURLToPath(new URL(`../../../../examples/${name}`, import.meta.url));
   const { stdout } = await catena(['validate', '--json', '--project', folder]);
-  expect(JSON.parse(stdout)).toMatchObject({ valid: true, chains: [chain] });
+  expect(JSON.parse(stdout)).toMatchObject({ valid: true, chains });
 });

@@ -1,0 +1,75 @@
+import { once } from 'node:events';
+import { cp, readFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import { expect, onTestFinished, test } from 'vitest';
+import { readProject } from '#definitions';
+import { collect } from '../apps/cli/src/api/client.js';
+import { root } from './support/catena.js';
+import { useCluster } from './support/cluster.js';
+import { until } from './support/until.js';
+
+const cluster = useCluster();
+
+/** Applies a copy of the example, with the ten seconds that this script waits cut short. */
+async function applyExample(name: string, script: string, delay: string) {
+  const example = join(root, 'examples', name);
+  await cp(example, cluster.dir, { recursive: true, filter: (path) => !path.includes('.catena') });
+  await cp(join(example, 'data'), cluster.dir, { recursive: true });
+  const code = await readFile(join(example, script), 'utf8');
+  expect(code).toContain("'10s'");
+  await cluster.write({ [script]: code.replace("'10s'", `'${delay}'`) });
+  await cluster.api.apply(await readProject(cluster.dir));
+}
+
+const logOf = (run: string) => collect(cluster.api.logs(run, undefined));
+const journal = async () => (await cluster.rows('select entry from journal order by entry')).flat();
+
+test('waiting: a function is split around a delay', async () => {
+  await applyExample('waiting', 'scripts/announce-then-publish.ts', '300ms');
+  const run = await cluster.run('split');
+  expect(run.state).toBe('succeeded');
+  expect(run.durationMs).toBeGreaterThanOrEqual(300);
+  expect(await journal()).toEqual(['announced 3 prices', 'published 3 prices']);
+});
+
+test('waiting: a function names itself until its run is approved', async () => {
+  await applyExample('waiting', 'scripts/poll-until-approved.ts', '200ms');
+  const id = await cluster.start('poll');
+  await until(async () => (await logOf(id)).some(({ data }) => data?.looks === 2));
+  await cluster.importWhere(id, 'prices', ({ state, wakeAt }) => state === 'waiting' && wakeAt);
+  expect(await journal()).toEqual([]);
+
+  expect(await cluster.cli('events', 'queue', 'prices.approved', '--parm1', id)).toMatchObject({ status: 0 });
+  expect((await cluster.settled(id)).state).toBe('succeeded');
+  expect(await journal()).toEqual([expect.stringMatching(/^approved at look \d+$/)]);
+});
+
+test('stall-webhook: a stall is posted until the receiver takes it', async () => {
+  const received: { key: unknown; body: unknown }[] = [];
+  const receiver = createServer((request, response) => {
+    void json(request).then((body) => {
+      received.push({ key: request.headers['idempotency-key'], body });
+      response.writeHead(received.length === 1 ? 503 : 204).end();
+    });
+  });
+  await once(receiver.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => receiver.close().closeAllConnections());
+  await cluster.reset(0);
+  await cluster.addWorker({ STALL_WEBHOOK_URL: `http://127.0.0.1:${(receiver.address() as AddressInfo).port}/hook` });
+  await applyExample('stall-webhook', 'scripts/await-carrier.ts', '200ms');
+
+  const { id, state } = await cluster.run('shipping');
+  expect(state).toBe('stalled');
+  const event = await until(
+    async () => (await cluster.api.events({ name: 'chain.stalled', state: 'processed' }, 1))[0],
+  );
+  const post = { key: event.id, body: { text: `shipping, run ${id}, stalled at shipments (callback_overdue)` } };
+  expect(received).toEqual([post, post]);
+
+  const { url } = (await logOf(id)).find(({ message }) => message === 'waiting for the carrier')!.data!;
+  expect((await fetch(url as string, { method: 'POST' })).ok).toBe(true);
+  await until(async () => (await cluster.api.run(id)).state === 'succeeded');
+});
