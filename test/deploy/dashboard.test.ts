@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test, vi } from 'vitest';
+import { readProject } from '#definitions';
 import { freePort, startNode } from '#local-stack';
 import { hangingScript, runAtRest } from '../../drills/drill/observe.js';
 import { startOnProcesses } from '../../drills/drill/on-processes.js';
@@ -58,8 +59,21 @@ test('every panel has data, and the stall shows, while a real run is stalled', {
   };
 
   await vi.waitFor(async () => expect(await prometheus.query('up == 1')).toHaveLength(2), PATIENCE);
+
+  const project = await readProject(workspace.projectDir);
+  const yaml = `${project.files['catena.yaml']}
+events:
+  works: { actions: [works.js] }
+  fails: { actions: [{ script: fails.js, retries: 0 }] }`;
+  const actions = {
+    'works.js': 'export default () => {};',
+    'fails.js': 'export default () => { throw new Error("No."); };',
+  };
+  await api.apply({ files: { 'catena.yaml': yaml }, scripts: { ...project.scripts, ...actions } });
+  await vi.waitFor(async () => expect(await prometheus.query('catena_events_total')).not.toEqual([]), PATIENCE);
   const firstScraped = Date.now();
   const sinceStart = () => Date.now() - firstScraped;
+  for (const name of ['works', 'fails']) await api.queueEvent({ name });
 
   async function stall(): Promise<string> {
     const { id } = await api.start('abandon', {});
@@ -94,6 +108,13 @@ test('every panel has data, and the stall shows, while a real run is stalled', {
       expect.arrayContaining([
         { labels: { outcome: 'abandoned' }, value: 2 },
         { labels: { outcome: 'restarted' }, value: 0 },
+      ]),
+    );
+
+    expect(await shownBy('Events in error', sinceStart())).toEqual(
+      expect.arrayContaining([
+        { labels: { event: 'fails' }, value: 1 },
+        { labels: { event: 'works' }, value: 0 },
       ]),
     );
 
