@@ -1,8 +1,8 @@
 import type { AddressInfo } from 'node:net';
 import { NestFactory } from '@nestjs/core';
 import type { NestExpressApplication } from '@nestjs/platform-express';
-import { ClusterModule, readNodeSettings, runNode } from '#cluster';
-import { API_PREFIX, type ProjectSource } from '#contracts';
+import { ClusterModule, readNodeSettings, runNode, Versions } from '#cluster';
+import { API_PREFIX, CatenaError, type ProjectSource } from '#contracts';
 import { Database } from '#database';
 import { Projects } from '#projects';
 import { Log } from '#telemetry';
@@ -15,7 +15,7 @@ import { OrchestratorModule } from './orchestrator.module.js';
 
 export interface OrchestratorOptions {
   /** Applied before the API opens. */
-  project?: ProjectSource | undefined;
+  readProject?: (() => Promise<ProjectSource>) | undefined;
   onGeneratedToken(address: { url: string; token: string }): unknown;
 }
 
@@ -35,7 +35,7 @@ export async function runOrchestrator(options: OrchestratorOptions): Promise<voi
 
   await runNode(app, {
     async start() {
-      if (options.project) await app.get(Projects).apply(options.project);
+      if (options.readProject) await applyAtStart(app, options.readProject);
       app.get(CallbacksProcessor).start();
       app.get(Maintenance).start();
       await app.get(Metrics).serve();
@@ -49,4 +49,15 @@ export async function runOrchestrator(options: OrchestratorOptions): Promise<voi
     },
     stopTakingWork: () => app.get(CallbacksProcessor).stop(),
   });
+}
+
+/** A broken edit must not turn the next restart into the end of every schedule. */
+async function applyAtStart(app: NestExpressApplication, readProject: () => Promise<ProjectSource>): Promise<void> {
+  try {
+    await app.get(Projects).apply(await readProject());
+  } catch (error) {
+    const latest = error instanceof CatenaError && (await app.get(Versions).latest(app.get(Database)));
+    if (!latest) throw error;
+    app.get(Log).error({ cause: error.message }, `The project was refused; version ${latest.number} stays in force`);
+  }
 }

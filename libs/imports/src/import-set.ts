@@ -76,6 +76,10 @@ export class ImportSet {
     await tx.query(sql, [this.id, this.totalRows, notes]);
   }
 
+  async recordSettled(tx: Transaction, settled: Record<string, string>): Promise<void> {
+    await tx.query('update catena.import_set set layout = $2 where id = $1', [this.id, { ...this.layout, settled }]);
+  }
+
   async rows(batch: number): Promise<Rows> {
     const chunk = await this.database.one<{ firstLine: number; bytes: Buffer }>(
       'select first_line as "firstLine", bytes from catena.import_chunk where import_set = $1 and batch = $2',

@@ -59,6 +59,7 @@ export class RowReader {
 
   /** Whether the row has a value that cannot be read without a look at its whole column. */
   needsSurvey(cells: string[]): boolean {
+    if (this.layout.settled && !this.conventions) return true;
     for (const { column, reader } of this.surveyedSlots) if (!reader.survey!.isPlain(cells[column]!)) return true;
     return false;
   }

@@ -24,5 +24,13 @@ export async function scanImportSet(attempt: Attempt, set: ImportSet, plan: Impo
   }
 
   const plain = plan.reader();
-  return (await scanWith(plain)) ?? (await scanWith(plan.reader(await surveyColumns(set, plain, onBatch))))!;
+  const scan = await scanWith(plain);
+  if (scan) return scan;
+  const conventions = await surveyColumns(set, plain, onBatch);
+  const settled = plain.slots.flatMap(({ column }, slot) =>
+    conventions?.[slot] ? [[set.layout.columns[column]!, conventions[slot]] as const] : [],
+  );
+  if (settled.length > 0)
+    await attempt.transaction('import-set', 0, (tx) => set.recordSettled(tx, Object.fromEntries(settled)));
+  return (await scanWith(plan.reader(conventions)))!;
 }

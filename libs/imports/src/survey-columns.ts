@@ -4,7 +4,13 @@ import type { Conventions, RowReader } from './row-reader.js';
 
 /** Settles the order of 03/04/2026 and the meaning of 1,234 where a column's other values all point one way. */
 export async function surveyColumns(set: ImportSet, reader: RowReader, onBatch: () => void): Promise<Conventions> {
-  const columns = reader.slots.map((slot) => ({ ...slot, proved: new Set<Convention>(), allPlain: true }));
+  const { settled = {}, columns: names } = set.layout;
+  const columns = reader.slots.map((slot) => {
+    const name = names[slot.column]!;
+    // A file of rejected rows brings along what the rest of its source proved.
+    const proved = new Set(Object.hasOwn(settled, name) ? [settled[name] as Convention] : []);
+    return { ...slot, proved, allPlain: proved.size === 0 };
+  });
   const surveyed = columns.filter((column) => column.reader.survey);
   for await (const [, rows] of set.allRows()) {
     rows.forEachReadable(set.layout, (cells) => {

@@ -1,4 +1,4 @@
-import { REJECTION_COLUMN } from './rejects-csv.js';
+import { readRejectionColumn } from './rejects-csv.js';
 import { Rows } from './rows.js';
 import { SourceError } from './source-error.js';
 import { splitRows } from './split-rows.js';
@@ -19,6 +19,8 @@ export interface Layout {
   spaced: boolean;
   /** The file is one of rejected rows, whose cells are guarded against spreadsheets. */
   guarded: boolean;
+  /** By column: the decimal mark or date order that the source's values have proved. */
+  settled?: Record<string, string>;
 }
 
 export interface Header {

@@ -1,8 +1,15 @@
 import Papa from 'papaparse';
 import type { Layout } from './find-header.js';
 
-/** The first column of a file of rejected rows. It also tells the reader that the file's cells are guarded. */
-export const REJECTION_COLUMN = 'catena_rejection';
+/** The first column of a file of rejected rows. What the rows that loaded had settled follows it as a query string. */
+const REJECTION_COLUMN = 'catena_rejection';
+
+/** What a header's first column says of its file. */
+export function readRejectionColumn(first = ''): Pick<Layout, 'guarded' | 'settled'> {
+  const [name, query] = first.split('?');
+  if (name !== REJECTION_COLUMN) return { guarded: false };
+  return query ? { guarded: true, settled: Object.fromEntries(new URLSearchParams(query)) } : { guarded: true };
+}
 
 // A spreadsheet would run these as formulas. Leading apostrophes are part of the pattern so that the guard can be undone.
 const formula = /^'*[=+\-@\t\r]/;
@@ -19,7 +26,8 @@ function csvLine({ delimiter, guarded }: Layout, first: string, cells: string[])
 }
 
 export function rejectsCsvHeader(layout: Layout): string {
-  return `\uFEFF${csvLine(layout, REJECTION_COLUMN, layout.columns)}`;
+  const settled = new URLSearchParams(layout.settled).toString();
+  return `\uFEFF${csvLine(layout, settled ? `${REJECTION_COLUMN}?${settled}` : REJECTION_COLUMN, layout.columns)}`;
 }
 
 /** A rejected row with its reason, as text that opens safely in a spreadsheet and can be imported again. */

@@ -3,9 +3,9 @@ import { runOrchestrator } from '../../../orchestrator/src/index.js';
 import type { Invocation } from '../invocation.js';
 import { loadProject } from '../project/load-project.js';
 
-export default async function orchestrator(cli: Invocation, options: { apply?: boolean }): Promise<void> {
+export default function orchestrator(cli: Invocation, options: { apply?: boolean }): Promise<void> {
   return runOrchestrator({
-    project: options.apply ? (await loadProject(cli)).source : undefined,
+    readProject: options.apply ? async () => (await loadProject(cli)).source : undefined,
     async onGeneratedToken(address) {
       const stateDir = stateDirOf(cli.projectDir);
       // Never taken back: an address counts only while the process that wrote it lives.
