@@ -92,6 +92,14 @@ describe('rows', () => {
     expect((await load('items', stdout.replaceAll(';many;', ';-2;'))).counts).toEqual({ inserted: 2 });
     expect(await lines('select tag, n, note from item')).toEqual(['a 1 fine', 'b -2 =1+1', 'c -2 two\nlines; "q"']);
   });
+
+  test('they keep the decimal mark and date order that the rest of their file had settled', async () => {
+    await items('n: integer, price: decimal, day: date', lenient);
+    const { id } = await load('items', 'tag;n;price;day / a;1;2,5;27/03/2024 / b;many;1.234;03/04/2024');
+    const { stdout } = await cluster.cli('rejects', id, '--csv');
+    await load('items', stdout.replace(';many;', ';2;'));
+    expect(await lines('select tag, price, day from item')).toEqual(['a 2.5 2024-03-27', 'b 1234 2024-04-03']);
+  });
 });
 
 describe('values', () => {

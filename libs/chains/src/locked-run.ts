@@ -7,7 +7,7 @@ import { discardImportSet } from '#imports';
 import { addTallies, type RunLogWriter } from '#telemetry';
 import type { Step } from './after-callback.js';
 import type { StepPayload } from './import-steps.js';
-import { type ImportStanding, isProgressing, nextSteps } from './next-steps.js';
+import { type ImportStanding, isOverdue, isProgressing, nextSteps } from './next-steps.js';
 import { dropWaits, renewDeadlines } from './waits.js';
 
 export interface RunRow {
@@ -119,7 +119,8 @@ export class LockedRun {
       reason,
     ]);
     await addTallies(this.tx, { name: 'stalls', labels: { chain, reason }, amount: 1 });
-    this.log('error', `Import stalled (${reason}). Mend it with: catena resume ${id}`, runImport);
+    const advice = isOverdue(runImport) ? message : `Mend it with: catena resume ${id}`;
+    this.log('error', `Import stalled (${reason}). ${advice}`, runImport);
   }
 
   async clearStall(runImport: RunImport): Promise<void> {

@@ -8,6 +8,10 @@ const sessionSettings = {
   jit: 'off',
   // Without it, a dead client's query runs to its end and keeps its locks.
   client_connection_check_interval: '500',
+  // A connection that only the server still believes in would otherwise keep its locks for two hours.
+  tcp_keepalives_idle: '10',
+  tcp_keepalives_interval: '5',
+  tcp_keepalives_count: '3',
 };
 
 /** The settings go into the URL because pg lets a URL's own parameters override its options. */

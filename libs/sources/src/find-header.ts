@@ -64,7 +64,7 @@ export function findHeader(head: Buffer, { file, delimiter, wanted, final }: Sea
 
   const { cells: columns, below } = best;
   const endsInDelimiter = ({ cells }: HeadRow): boolean => cells.length === columns.length + 1 && cells.at(-1) === '';
-  const guarded = columns[0] === REJECTION_COLUMN;
+  const { guarded, settled } = readRejectionColumn(columns[0]);
   const afterDelimiters = columns.slice(guarded ? 2 : 1);
   const layout: Layout = {
     delimiter: best.delimiter,
@@ -74,6 +74,7 @@ export function findHeader(head: Buffer, { file, delimiter, wanted, final }: Sea
     trailingDelimiter: below.length > 1 && below.every(endsInDelimiter),
     spaced: afterDelimiters.length > 0 && afterDelimiters.every((name) => name[0] === ' '),
     guarded,
+    ...(settled && { settled }),
   };
   return { layout, rest: best.rest, restLine: best.restLine };
 }
