@@ -7,7 +7,7 @@ import { until } from './support/until.js';
 const cluster = useCluster();
 
 const mark = (note: string) => `await ctx.db.query('insert into mark (note) values ($1)', [${note}]);`;
-const marks = async () => (await cluster.rows('select note from mark order by sys_id')).flat();
+const marks = async () => (await cluster.rows('select note from mark order by sys_id')).flat().map(String);
 
 /** Declares the event `ping`; each script is given as the body of its default export. */
 function declare(event: string, bodies: Record<string, string>, more = '') {

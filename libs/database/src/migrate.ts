@@ -2,8 +2,10 @@ import { CatenaError } from '#contracts';
 import type { Database } from './database.js';
 import initial from './migrations/001-initial.js';
 import events from './migrations/002-events.js';
+import sources from './migrations/003-sources.js';
+import access from './migrations/004-access.js';
 
-const migrations = [initial, events];
+const migrations = [initial, events, sources, access];
 
 /** Brings Catena's own schema up to date. Any number of nodes may call it at once. */
 export async function migrate(database: Database): Promise<void> {

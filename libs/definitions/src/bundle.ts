@@ -1,4 +1,5 @@
 import type { Place, ThreadClass } from '#contracts';
+import type { SourceDefinition } from './source-definition.js';
 
 /** A project, validated, with every default filled in. Maps keep the written order. */
 export interface Bundle {
@@ -76,7 +77,7 @@ export interface ChainDefinition {
 export interface ImportDefinition {
   name: string;
   after: string[];
-  source: FileSource;
+  source: SourceDefinition;
   table: string;
   /** One for each field of the table, in the table's order, whether or not `map` names it. */
   mappings: Mapping[];
@@ -91,16 +92,6 @@ export interface ImportDefinition {
   maxRejected: { percent: number } | { count: number };
   /** The most rows in one batch. */
   batchSize: number;
-}
-
-export interface FileSource {
-  /** Relative to the data folder. */
-  file: string;
-  format: 'csv';
-  /** One ASCII character; undefined to find it from the header. */
-  delimiter: string | undefined;
-  /** A label that TextDecoder accepts. */
-  encoding: string;
 }
 
 export interface ScriptDefinition {

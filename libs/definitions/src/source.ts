@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
-import type { FileSource } from './bundle.js';
 import type { Entry } from './entry.js';
 import { notSupportedYet, notYet } from './not-yet.js';
 import { leavesFolder } from './paths.js';
 import { readSettings, requireOneOf } from './settings.js';
+import type { FileSource } from './source-definition.js';
 import { oneOf, parsed, textWithEnv } from './values.js';
 
 const sourceSettings = {

@@ -27,9 +27,10 @@ function load(file: string): Promise<ScriptModule> {
 }
 
 function holds(condition: string, { event, record }: { event?: unknown; record?: unknown }): boolean {
-  // oxlint-disable-next-line typescript/no-implied-eval -- the project's own code, in the process made for it
-  if (!conditions.has(condition))
+  if (!conditions.has(condition)) {
+    // oxlint-disable-next-line typescript/no-implied-eval -- the project's own code, in the process made for it
     conditions.set(condition, new Function('event', 'record', `'use strict'; return (${condition}\n)`) as Condition);
+  }
   return Boolean(conditions.get(condition)!(event, record));
 }
 
