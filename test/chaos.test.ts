@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { readFile } from 'node:fs/promises';
 import { glob } from 'tinyglobby';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { commits } from '../drills/chaos/faults/fault-points.js';
+import { commits, COVERED_LIBS } from '../drills/chaos/faults/fault-points.js';
 import { TcpProxy } from '../drills/chaos/rig/proxy.js';
 import { root } from './support/catena.js';
 import { attemptsOf, useCluster } from './support/cluster.js';
@@ -25,15 +25,27 @@ test('an unknown kind of fault is refused', async () => {
   expect(await chaos('--only', 'meteor')).toEqual({ status: 2, output: expect.stringContaining('kill-worker') });
 });
 
-test('every kind of commit in the source has its fault points', async () => {
-  const files = await glob('{apps,libs}/*/src/**/*.ts', { cwd: root, absolute: true, ignore: '**/*.test.ts' });
-  const source = (await Promise.all(files.map((file) => readFile(file, 'utf8')))).join('');
-  const named = [...source.matchAll(/\.(?:transaction|commit|change)\(\s*(?:tx, )?'([\w-]+)'/g)].map(
-    ([, kind]) => kind,
-  );
+describe('the fault points', () => {
   // These commit a task's last work, under the name of the task's kind.
-  const tasks = ['callback', 'pre-import', 'post-import'];
-  expect(new Set(Object.keys(commits))).toEqual(new Set([...named, ...tasks]));
+  const tasks = ['callback', 'pre-import', 'post-import', 'later', 'events', 'lost-batch'];
+
+  async function commitsIn(folders: string): Promise<string[]> {
+    const files = await glob(`${folders}/src/**/*.ts`, { cwd: root, absolute: true, ignore: '**/*.test.ts' });
+    const source = (await Promise.all(files.map((file) => readFile(file, 'utf8')))).join('');
+    const calls = source.matchAll(/\.(?:transaction|commit|commitAndChain|change)\(\s*(?:tx,\s*)?'([\w-]+)'/g);
+    return [...calls].map(([, kind]) => kind!);
+  }
+
+  test.each(COVERED_LIBS)('cover every kind of commit in libs/%s', async (lib) => {
+    const made = await commitsIn(`libs/${lib}`);
+    expect(made).not.toEqual([]);
+    expect(made.filter((kind) => !(kind in commits))).toEqual([]);
+  });
+
+  test('name no commit that the source lacks', async () => {
+    const made = [...(await commitsIn('{apps,libs}/*')), ...tasks];
+    expect(Object.keys(commits).filter((kind) => !made.includes(kind))).toEqual([]);
+  });
 });
 
 describe('a fault too rare for a short run', () => {

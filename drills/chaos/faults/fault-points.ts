@@ -32,7 +32,10 @@ async function keepChoreGoing(rig: Rig, { api }: ChaosNode): Promise<string> {
   return (going ?? (await api.start('chore', {}))).id;
 }
 
-/** Every kind of commit that Catena makes. A test holds this list against the source. */
+/** Every kind of commit that these libs make must be in `commits`; a test holds the list against the source. */
+export const COVERED_LIBS = ['cluster', 'imports', 'events', 'chains'];
+
+/** The kinds of commit that a node is made to die at. Those of other libs are here only where a chaos run makes them. */
 export const commits: Record<string, Commit> = {
   migration: { role: 'worker' },
   claim: { role: 'worker', within: 3 },
@@ -41,11 +44,23 @@ export const commits: Record<string, Commit> = {
   checkpoint: { role: 'worker', within: 4 },
   'pre-import': { role: 'worker' },
   'post-import': { role: 'worker' },
+  later: { role: 'worker', within: 2 },
+  token: { role: 'worker' },
+  action: { role: 'worker', within: 20 },
+  'action-failure': { role: 'worker' },
+  release: { role: 'worker' },
+  events: { role: 'worker', within: 3 },
   outcome: { role: 'worker', within: 2 },
   discard: { role: 'worker', provoke: interruptFreshImport },
   'take-back': { role: 'worker', within: 2, provoke: interruptFreshImport },
   callback: { role: 'orchestrator', within: 3 },
   recovery: { role: 'orchestrator' },
+  dispatch: { role: 'orchestrator', within: 4 },
+  'lost-batch': { role: 'orchestrator' },
+  wake: { role: 'orchestrator', within: 2 },
+  'token-use': { role: 'orchestrator' },
+  'queue-event': { role: 'orchestrator' },
+  'cancel-event': { role: 'orchestrator' },
   tick: { role: 'orchestrator' },
   resume: { role: 'orchestrator' },
   stall: { role: 'orchestrator', provoke: keepChoreGoing },
