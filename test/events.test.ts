@@ -1,3 +1,5 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { Redis } from 'ioredis';
 import { expect, test } from 'vitest';
 import { useCluster } from './support/cluster.js';
@@ -111,6 +113,47 @@ test.each([
   for (const id of ids.toSpliced(5, 1)) expect((await ended(id)).state).toBe('processed');
   await until(async () => (await cluster.api.event(ids[5]!)).state === state);
   expect((await marks()).sort()).toEqual(parms.toSpliced(5, 1).sort());
+});
+
+test.each([
+  ['makes a second write', mark("'extra'"), 'processed', ['extra']],
+  ['waits after its write', 'await new Promise(setImmediate);', 'processed', []],
+  ['throws after its write', `throw new Error('no');`, 'error', []],
+  ['waits for a lock', Gate.pass, 'ready', []],
+  ['is refused by the database', '', 'error', []],
+])('among many quick events, one that %s enters no script twice', async (what, trouble, state, extra) => {
+  const entries = join(cluster.dir, `${what}.txt`);
+  await declare('actions: [{ script: a.ts, retries: 0 }]', {
+    'a.ts': `process.getBuiltinModule('fs').appendFileSync(${JSON.stringify(entries)}, ctx.event.parm1 + ' ');
+      ${mark('ctx.event.parm1')} if (ctx.event.parm1 === '500') { ${trouble} }`,
+  });
+  if (!trouble) await cluster.query(`alter table mark add constraint not_500 check (note <> '500')`);
+  await cluster.gate();
+  const parms = Array.from({ length: 800 }, (_, n) => String(n));
+  const ids = await queueTogether(parms);
+  const stillReady = `select id from catena.event where id = any($1) and state = 'ready'`;
+  await until(async () => (await cluster.query(stillReady, [ids])).length === Number(state === 'ready'));
+  if (!trouble) await cluster.query('alter table mark drop constraint not_500');
+
+  expect((await cluster.api.event(ids[500]!)).state).toBe(state);
+  const kept = state === 'processed' ? parms : parms.toSpliced(500, 1);
+  expect((await marks()).sort()).toEqual(kept.concat(extra).sort());
+  expect((await readFile(entries, 'utf8')).trim().split(' ').sort()).toEqual(parms.sort());
+  const [{ commits } = {}] = await cluster.query('select count(distinct xmin::text)::int as commits from mark');
+  expect(commits).toBeLessThan(kept.length);
+});
+
+test('an action that takes a batch gets the events that pass its condition; a failure is narrowed to its event', async () => {
+  await declare(`actions: [{ script: a.ts, batch: true, retries: 0, condition: "event.parm1 !== '3'" }]`, {
+    'a.ts': `const parms = ctx.batch.map(({ event }) => event.parm1);
+      await ctx.db.query('insert into mark (note) select unnest($1::text[])', [parms]);
+      if (parms.includes('7')) throw new Error('no');`,
+  });
+  const parms = Array.from({ length: 100 }, (_, n) => String(n));
+  const states = [];
+  for (const id of await queueTogether(parms)) states.push((await ended(id)).state);
+  expect(states).toEqual(parms.map((parm) => (parm === '7' ? 'error' : 'processed')));
+  expect((await marks()).sort()).toEqual(parms.filter((parm) => parm !== '3' && parm !== '7').sort());
 });
 
 test('a sequential queue runs its events in order, even past a retry', async () => {

@@ -3,9 +3,9 @@ import { insert } from '../insert.js';
 
 const NAME = 'hit';
 
-export function connect({ settings: { workers, batchSize, transactionPerBatch }, databaseUrl }) {
+export function connect({ settings: { workers, batchSize, transactionPerBatch, statementPerBatch }, databaseUrl }) {
   const start = () => new PgBoss({ connectionString: databaseUrl, supervise: false, schedule: false }).start();
-  const handle = transactionPerBatch ? inOneTransaction : eachOnItsOwn;
+  const handle = statementPerBatch ? inOneStatement : transactionPerBatch ? inOneTransaction : eachOnItsOwn;
   return {
     async fill(items) {
       const boss = await start();
@@ -44,4 +44,8 @@ async function inOneTransaction(pool, jobs) {
     client.release(error);
     throw error;
   }
+}
+
+async function inOneStatement(pool, jobs) {
+  await pool.query('insert into hit (n) select unnest($1::int[])', [jobs.map(({ data }) => data.n)]);
 }

@@ -35,3 +35,10 @@ export const JOB_QUEUES: JobQueue[] = [
     settings: { connections: 8, workers: 8, batchSize: 1000, transactionPerBatch: true },
   },
 ];
+
+export const BATCH_JOB_QUEUE: JobQueue = {
+  name: 'pg-boss with one insert for each batch',
+  driver: 'pg-boss',
+  processes: 2,
+  settings: { connections: 8, workers: 4, batchSize: 5000, statementPerBatch: true },
+};

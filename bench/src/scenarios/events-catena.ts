@@ -18,6 +18,10 @@ const ACTIONS = {
   await ctx.db.query('insert into hit (n) values ($1)', [ctx.event.parm1]);
 }
 `,
+  hits: `export default async function (ctx) {
+  await ctx.db.query('insert into hit (n) select unnest($1::int[])', [ctx.batch.map(({ event }) => event.parm1)]);
+}
+`,
   spread: `export default async function (ctx) {
   const { start, stepMs, events } = ctx.event.payload;
   for (let n = 1; n <= events; n++) await ctx.events.queue('hit', { parm1: n, at: new Date(start + n * stepMs) });
@@ -35,31 +39,44 @@ export interface EventFigures {
 
 export async function declareEvents({ catena, dir }: Rig): Promise<void> {
   for (const [name, script] of Object.entries(ACTIONS)) await writeFile(join(dir, `${name}.js`), script);
-  const declared = Object.keys(ACTIONS).map((name) => [name, { queue: 'events', actions: [{ script: `${name}.js` }] }]);
+  const declared = Object.keys(ACTIONS).map((name) => [
+    name,
+    { queue: 'events', actions: [{ script: `${name}.js`, batch: name === 'hits' }] },
+  ]);
   await catena.apply({ tables: {}, chains: {}, events: Object.fromEntries(declared) });
 }
 
 /** Straight into Catena's table, since queuing is not what is timed. */
-export async function insertEvents({ server }: Rig, events: number, dueIn: string): Promise<void> {
+export async function insertEvents({ server }: Rig, events: number, dueIn: string, name = 'hit'): Promise<void> {
   await server.query(
     `insert into catena.event (name, queue, parm1, due_at)
-     select 'hit', 'events', n::text, now() + interval '${dueIn}' from generate_series(1, ${events}) n`,
+     select '${name}', 'events', n::text, now() + interval '${dueIn}' from generate_series(1, ${events}) n`,
   );
   await server.settle();
 }
 
 export async function measureEvents(rig: Rig, hits: Hits, events: number, rounds: number): Promise<EventFigures> {
-  const drains: number[] = [];
-  for (let round = 1; round <= rounds; round++) drains.push(await drain(rig, hits, events));
+  const drains = await drain(rig, hits, 'hit', events, rounds);
   return { drains, lateness: await lateness(rig, hits), scrapes: await scrapes(rig) };
 }
 
-async function drain(rig: Rig, hits: Hits, events: number): Promise<number> {
-  await hits.clear();
-  await insertEvents(rig, events, `${LEAD_MS} ms`);
-  await hits.waitFor(events);
-  await hits.verifyEachOnce('Catena', events);
-  return hits.seconds();
+/** The seconds that each round takes. */
+export async function drain(
+  rig: Rig,
+  hits: Hits,
+  name: keyof typeof ACTIONS,
+  events: number,
+  rounds: number,
+): Promise<number[]> {
+  const seconds: number[] = [];
+  while (seconds.length < rounds) {
+    await hits.clear();
+    await insertEvents(rig, events, `${LEAD_MS} ms`, name);
+    await hits.waitFor(events);
+    await hits.verifyEachOnce('Catena', events);
+    seconds.push(await hits.seconds());
+  }
+  return seconds;
 }
 
 // Queued as a script would, since how Catena learns of a due time is part of what is measured.

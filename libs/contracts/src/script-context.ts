@@ -61,7 +61,7 @@ export interface PostImportContext<State = unknown> extends ImportContext<State>
   defer(options?: { timeout?: string }): Promise<{ token: string; url: string }>;
 }
 
-export interface ActionContext<Payload = unknown> extends ScriptContext, Continuable {
+export interface ActionSubject<Payload = unknown> {
   event: {
     id: string;
     name: string;
@@ -73,4 +73,12 @@ export interface ActionContext<Payload = unknown> extends ScriptContext, Continu
   /** The event's record as it is now; null where it has none, or the record is gone. */
   // oxlint-disable-next-line typescript/no-explicit-any -- only the script's author knows the table
   record: Record<string, any> | null;
+}
+
+export interface ActionContext<Payload = unknown> extends ScriptContext, Continuable, ActionSubject<Payload> {}
+
+/** For an action with `batch: true`. */
+export interface BatchActionContext<Payload = unknown> extends ScriptContext {
+  /** In the order that they fell due. The action's writes commit once for all of them. */
+  batch: ActionSubject<Payload>[];
 }

@@ -4,5 +4,6 @@ export { copyText, storableText } from './copy-text.js';
 export { Database } from './database.js';
 export { ConnectionLost, isDeadlock, isFenced, isRefusedData, sqlState } from './faults.js';
 export { migrate } from './migrate.js';
+export type { Statement } from './pipeline.js';
 export { Queryable } from './queryable.js';
 export { Transaction } from './transaction.js';

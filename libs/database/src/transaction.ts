@@ -3,6 +3,7 @@ import type { PoolClient, QueryResultRow } from 'pg';
 import { from as copyFrom } from 'pg-copy-streams';
 import { faultPoint } from './fault-point.js';
 import { asDatabaseFault, ConnectionLost } from './faults.js';
+import { runPipeline, type Statement } from './pipeline.js';
 import { Queryable } from './queryable.js';
 import { streamUserQuery, type UserQuery } from './user-query.js';
 
@@ -38,10 +39,10 @@ export class Transaction extends Queryable {
     return streamUserQuery(this.connection(), query, onRows);
   }
 
-  /** Lasts until the connection goes back to the pool. */
-  async setForSession(setting: string, value: string): Promise<void> {
+  /** Users' statements, in one round trip. False where one of them failed or gave rows; the caller then rolls back. */
+  pipeline(statements: Statement[]): Promise<boolean> {
     this.sessionChanged = true;
-    await this.query('select set_config($1, $2, false)', [setting, value]);
+    return runPipeline(this.connection(), statements).catch(() => false);
   }
 
   afterCommit(effect: () => void): void {

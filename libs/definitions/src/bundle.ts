@@ -115,6 +115,8 @@ export interface ActionDefinition extends Omit<ScriptDefinition, 'queue'> {
   /** A JavaScript expression over `event` and `record`. */
   condition: string | undefined;
   active: boolean;
+  /** Whether one call takes many events. */
+  batch: boolean;
   retries: number;
 }
 

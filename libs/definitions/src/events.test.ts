@@ -26,7 +26,14 @@ events:
       - b.ts
       - { script: a.ts, condition: record.n > 1, active: false, retries: 0, timeout: 2s, memory: 1GB }
       - script: ./b.ts`);
-  const usual = { script: 'b.ts', active: true, retries: 3, timeoutMs: 600_000, memoryBytes: 512 * 2 ** 20 };
+  const usual = {
+    script: 'b.ts',
+    active: true,
+    batch: false,
+    retries: 3,
+    timeoutMs: 600_000,
+    memoryBytes: 512 * 2 ** 20,
+  };
   const changed = { condition: 'record.n > 1', active: false, retries: 0, timeoutMs: 2000, memoryBytes: 2 ** 30 };
   expect(events.get('e')).toEqual({
     name: 'e',

@@ -13,7 +13,7 @@ import { nested, readSettings } from './settings.js';
 import { boolean, count, text } from './values.js';
 
 const eventSettings = { actions: nested, queue: text } as const;
-const actionSettings = { ...callSettings, condition, active: boolean, retries: count(0, 100) };
+const actionSettings = { ...callSettings, condition, active: boolean, batch: boolean, retries: count(0, 100) };
 
 export function readEvent(entry: Entry, scope: Scope): EventDefinition {
   const { name } = entry;
@@ -43,6 +43,7 @@ function readActions(items: Entry[], scope: Scope): ActionDefinition[] {
       name: use === 1 ? call.script : `${call.script} #${use}`,
       condition: written.condition,
       active: written.active ?? true,
+      batch: written.batch ?? false,
       retries: written.retries ?? 3,
     };
   });

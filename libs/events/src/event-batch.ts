@@ -1,20 +1,23 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { type Attempt, backOffMs, type Ending, type Version, Versions } from '#cluster';
-import { SharedHosts } from '#scripts';
+import { type CallOutcome, SharedHosts } from '#scripts';
 import { RunLog, RunLogWriter } from '#telemetry';
+import type { ActionStep } from './action-calls.js';
+import { ConvoySizes } from './convoy.js';
 import type { BatchPayload } from './dispatch-events.js';
 import { recordFailure, releaseEvents, tallyBatch } from './end-events.js';
-import { ActionRunner, type TakenEvent } from './run-actions.js';
+import { actionsLeft, countAlike, type TakenEvent } from './next-action.js';
+import { ActionRunner, SLOW_EVENT_MS } from './run-actions.js';
 
-// Past either of these, the events that have not started go to other slots.
-const SLOW_EVENT_MS = 250;
+/** Past this, as past a slow event, the events that have not started go to other slots. */
 const SLOW_BATCH_MS = 2_000;
 
 /** What a worker does with a batch of events. */
 @Injectable()
 export class EventBatches {
   private readonly hosts: SharedHosts;
+  private readonly convoys = new ConvoySizes();
 
   constructor(
     private readonly versions: Versions,
@@ -34,77 +37,119 @@ export class EventBatches {
     const latest = (await this.versions.latest(database))!;
     const versionOf = async ({ later }: TakenEvent): Promise<Version> =>
       later ? { number: later.version, bundle: await this.versions.get(database, later.version) } : latest;
-    return new EventBatch(attempt, events, new ActionRunner(attempt, this.hosts, events.length > 1), versionOf).run();
+    return new EventBatch(attempt, events, new ActionRunner(attempt, this.hosts), this.convoys, versionOf).run();
   }
 }
 
 class EventBatch {
   private readonly payload: BatchPayload;
   private readonly startedAt = Date.now();
-  private eventStartedAt = Date.now();
-  private started = 0;
+  private stepStartedAt = Date.now();
   private releasing: Promise<void> | undefined;
 
   constructor(
     private readonly attempt: Attempt,
-    private readonly events: TakenEvent[],
+    /** Those that are waiting for their next action. */
+    private readonly waiting: TakenEvent[],
     private readonly actions: ActionRunner,
+    private readonly convoys: ConvoySizes,
     private readonly versionOf: (event: TakenEvent) => Promise<Version>,
   ) {
     this.payload = attempt.claim.payload as BatchPayload;
   }
 
   async run(): Promise<Ending> {
-    const { attempt, events } = this;
+    const { attempt, waiting } = this;
     const watching = this.payload.sequential ? undefined : setInterval(() => this.releaseIfSlow(), 50);
     try {
-      while (this.started < events.length && !attempt.handOver.aborted) {
-        this.eventStartedAt = Date.now();
-        if (!(await this.process(events[this.started++]!))) return { kind: 'hand-over' };
+      while (waiting.length > 0 && !attempt.handOver.aborted) {
+        this.stepStartedAt = Date.now();
+        waiting.unshift(...(await this.step(waiting.shift()!)));
       }
     } finally {
       clearInterval(watching);
     }
     await this.releasing;
-    if (this.started < events.length) return { kind: 'hand-over' };
-    const tx = await this.actions.last();
+    if (waiting.length > 0) return { kind: 'hand-over' };
+    const tx = await this.actions.transaction();
     await tallyBatch(tx, attempt.claim.task, this.payload.events);
     return { kind: 'succeeded', lastWork: tx };
   }
 
-  /** False where the node began to stop while the event waited for its next try. */
-  private async process(event: TakenEvent): Promise<boolean> {
-    const { attempt } = this;
-    for (;;) {
-      const outcome = await this.actions.run(event, await this.versionOf(event));
-      attempt.signal.throwIfAborted();
-      if (outcome.kind === 'disturbed') event.alone = true;
-      else if (outcome.kind !== 'failed') return true;
-      else {
-        const failures = ++event.failures;
-        // In a sequential queue nothing may overtake it.
-        const next = failures > outcome.retries ? 'error' : this.payload.sequential ? 'retry-in-place' : 'retry-later';
-        attempt.log
-          .with({ event: event.name, eventId: event.id })
-          .write(next === 'error' ? 'error' : 'warn', outcome.message);
-        await attempt.transaction('action-failure', 0, (tx) =>
-          recordFailure(tx, event.id, outcome.message, failures, next),
-        );
-        if (next !== 'retry-in-place') return true;
-        await sleep(backOffMs(failures - 1), undefined, { signal: attempt.signal });
-        if (attempt.handOver.aborted) return false;
+  /** Runs the event's next action, for those behind it too where it can. Gives the events that are not done with. */
+  private async step(first: TakenEvent): Promise<TakenEvent[]> {
+    const version = await this.versionOf(first);
+    const left = actionsLeft(first, version.bundle);
+    if (!left) return this.fail(first, `The project no longer declares the event ${first.name}.`, 0);
+    const [action] = left;
+    const most = !action || action.batch ? Infinity : this.payload.sequential ? 1 : this.convoys.of(action);
+    const events = [first, ...this.waiting.splice(0, countAlike([first, ...this.waiting], most) - 1)];
+    if (!action) return this.actions.finish(events).then(() => []);
+
+    const step = { version, action, isLast: left.length === 1 };
+    const outcomes = await this.call(events, step);
+    this.attempt.signal.throwIfAborted();
+    const unfinished: TakenEvent[] = [];
+    for (const [index, event] of events.entries()) {
+      const outcome = outcomes[index];
+      if (outcome?.kind === 'returned') {
+        event.done.push(action.name);
+        event.failures = 0;
+        if (!step.isLast) unfinished.push(event);
+      } else if (outcome?.kind === 'failed') {
+        unfinished.push(...(await this.fail(event, outcome.message, action.retries)));
+      } else {
+        if (outcome) event.alone = true;
+        unfinished.push(event);
       }
     }
+    return unfinished;
+  }
+
+  /** An outcome for each of the first events. The rest are to be tried again as if nothing had happened. */
+  private async call(events: TakenEvent[], step: ActionStep): Promise<CallOutcome[]> {
+    if (step.action.batch) {
+      const outcome = await this.actions.call(events, step);
+      if (outcome.kind === 'returned' || events.length === 1) return events.map(() => outcome);
+      // Halved until the guilty event stands alone.
+      for (const event of events) event.maxShared = Math.ceil(events.length / 2);
+      return [];
+    }
+    const outcomes =
+      events.length > 1 ? await this.actions.convoy(events, step) : [await this.actions.call(events, step)];
+    const plain = outcomes.every((outcome) => outcome.kind === 'returned' && outcome.plain);
+    this.convoys.learn(step.action, outcomes.length, plain, Date.now() - this.stepStartedAt);
+    return outcomes;
+  }
+
+  /** Gives the event back where it is to be tried again in place. */
+  private async fail(event: TakenEvent, message: string, retries: number): Promise<TakenEvent[]> {
+    const { attempt } = this;
+    const failures = ++event.failures;
+    // In a sequential queue nothing may overtake it.
+    const next = failures > retries ? 'error' : this.payload.sequential ? 'retry-in-place' : 'retry-later';
+    attempt.log.with({ event: event.name, eventId: event.id }).write(next === 'error' ? 'error' : 'warn', message);
+    await attempt.transaction('action-failure', 0, (tx) => recordFailure(tx, event.id, message, failures, next));
+    if (next !== 'retry-in-place') return [];
+    await sleep(backOffMs(failures - 1), undefined, { signal: attempt.signal });
+    return [event];
   }
 
   private releaseIfSlow(): void {
     const now = Date.now();
-    const isSlow = now - this.eventStartedAt > SLOW_EVENT_MS || now - this.startedAt > SLOW_BATCH_MS;
-    if (!isSlow || this.started >= this.events.length) return;
-    const rest = this.events.splice(this.started).map(({ id }) => id);
+    const isSlow = now - this.stepStartedAt > SLOW_EVENT_MS || now - this.startedAt > SLOW_BATCH_MS;
+    if (!isSlow || this.waiting.length === 0) return;
+    const rest = this.waiting.splice(0);
     // If they too are slow, they will soon be travelling alone rather than being passed on again and again.
-    const maxBatch = Math.max(this.started, rest.length >> 3, 1);
-    this.releasing = this.attempt.transaction('release', 0, (tx) => releaseEvents(tx, rest, maxBatch));
+    const maxBatch = Math.max(this.payload.events.length - rest.length, rest.length >> 3, 1);
+    const before = this.releasing;
+    this.releasing = this.attempt.transaction('release', 0, async (tx) => {
+      await before;
+      for (const alone of [false, true]) {
+        const ids = rest.filter((event) => event.alone === alone).map(({ id }) => id);
+        if (ids.length > 0) await releaseEvents(tx, ids, alone ? 1 : maxBatch, alone);
+      }
+    });
     this.releasing.catch(() => {});
   }
 }

@@ -1,135 +1,138 @@
-import { type Attempt, notify, type Version } from '#cluster';
-import { type ActionContext, messageOf } from '#contracts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Attempt } from '#cluster';
+import { messageOf } from '#contracts';
 import { ConnectionLost, isFenced, literal, type Transaction } from '#database';
-import type { ActionDefinition } from '#definitions';
-import { readRecord } from '#records';
-import { type CallOutcome, runAlone, type ScriptCall, ScriptTransaction, type SharedHosts } from '#scripts';
-import { commonMethods, type LaterCall, readLaterCall } from './script-methods.js';
+import { type CallOutcome, runAlone, type ScriptHost, type ScriptSession, type SharedHosts } from '#scripts';
+import { actionCall, type ActionStep, readSubjects } from './action-calls.js';
+import { writeTogether } from './convoy.js';
+import type { TakenEvent } from './next-action.js';
 
-/** An action's `ctx.later`: the export to call, in the version that asked for it. */
-export interface Continuation extends LaterCall {
-  version: number;
-  action: ActionDefinition;
-}
+/** Past this, an event is no longer waited for by those behind it. */
+export const SLOW_EVENT_MS = 250;
 
-export type TakenEvent = ActionContext['event'] & {
-  later: Continuation | null;
-  alone: boolean;
-  done: string[];
-  failures: number;
-};
+const PLAIN: CallOutcome = { kind: 'returned', plain: true };
 
-export type ActionsOutcome =
-  Exclude<CallOutcome, { kind: 'failed' }> | { kind: 'failed'; message: string; retries: number };
-
-/** Runs events' actions one after another on one connection, each in a transaction of its own. */
+/** Runs actions on one connection. An outcome of `returned` has been committed with the action's result. */
 export class ActionRunner {
   private tx: Transaction | undefined;
 
   constructor(
     private readonly attempt: Attempt,
     private readonly hosts: SharedHosts,
-    /** Whether commits may leave waiting for the disk to the batch's last one. */
-    private readonly flushesAtEnd: boolean,
   ) {}
 
-  /** Runs those of the event's actions that have not committed yet. */
-  async run(event: TakenEvent, version: Version): Promise<ActionsOutcome> {
-    const declared = event.later ? [event.later.action] : version.bundle.events.get(event.name)?.actions;
-    if (!declared)
-      return { kind: 'failed', message: `The project no longer declares the event ${event.name}.`, retries: 0 };
-    const actions = declared.filter(({ name, active }) => active && !event.done.includes(name));
-    if (actions.length === 0) await this.commit(event, undefined, true);
-
-    for (const action of actions) {
-      const outcome = await this.runAction(event, version, action, action === actions.at(-1));
-      if (outcome.kind === 'returned') continue;
-      // A statement of its may still be running.
-      this.tx?.abandon();
-      this.tx = undefined;
-      return outcome.kind === 'failed' ? { ...outcome, retries: action.retries } : outcome;
-    }
-    return { kind: 'returned' };
-  }
-
-  /** An empty transaction whose commit waits for the disk, and so makes all before it durable. */
-  async last(): Promise<Transaction> {
+  /** One call, for one event or for a batch. */
+  async call(events: TakenEvent[], step: ActionStep): Promise<CallOutcome> {
     const tx = await this.transaction();
-    if (this.flushesAtEnd) await tx.query('reset synchronous_commit');
-    return tx;
-  }
-
-  private async runAction(
-    event: TakenEvent,
-    version: Version,
-    action: ActionDefinition,
-    isLast: boolean,
-  ): Promise<CallOutcome> {
-    const { id, name, record, parm1, parm2, payload, later } = event;
-    const { claim, log, signal } = this.attempt;
-    const tx = await this.transaction();
-    try {
-      const call: ScriptCall = {
-        definition: action,
-        code: version.bundle.scripts.get(action.script)!,
-        entry: later ? { name: later.name, args: later.args } : undefined,
-        condition: later ? undefined : action.condition,
-        properties: {
-          event: { id, name, record, parm1, parm2, payload },
-          record:
-            record && version.bundle.tables.has(record.table)
-              ? await readRecord(tx, version.bundle.tables.get(record.table)!, record.id)
-              : null,
-        },
-        methods: {
-          ...commonMethods(version.bundle),
-          later: ({ transaction }, ...args) =>
-            transaction.use(() => queueContinuation(tx, id, version.number, action, args)),
-        },
-        transaction: new ScriptTransaction(() => Promise.resolve(tx)),
-        log: log.with({ event: name, eventId: id }),
-        signal,
-      };
+    const outcome = await this.orFailure(step, async () => {
+      const subjects = await readSubjects(tx, step.version.bundle, events);
+      const call = actionCall(this.attempt, step, events[0]!, subjects, () => Promise.resolve(tx));
       // A user thread never runs again unasked, so it must not be put at the mercy of a neighbour.
-      const alone = event.alone || claim.thread === 'user';
-      const outcome = await (alone ? runAlone(call) : this.hosts.run(String(version.number), call));
-      if (outcome.kind === 'returned') await this.commit(event, action.name, isLast);
-      return outcome;
+      const alone = events[0]!.alone || this.attempt.claim.thread === 'user';
+      const ended = await (alone ? runAlone(call) : this.host(step).call(call));
+      if (ended.kind === 'returned') await tx.commitAndChain('action', this.result(events, step));
+      return ended;
+    });
+    if (outcome.kind !== 'returned') this.dropConnection();
+    return outcome;
+  }
+
+  /** One call for each event. Gives an outcome for each that started, which are the first ones. */
+  async convoy(events: TakenEvent[], step: ActionStep): Promise<CallOutcome[]> {
+    const { attempt } = this;
+    const tx = await this.transaction();
+    const subjects = await readSubjects(tx, step.version.bundle, events);
+    const begin = (): Promise<Transaction> => attempt.begin();
+    const host = this.host(step);
+    const sessions = await host.startInTurn(
+      events.map((event, index) => actionCall(attempt, step, event, [subjects[index]!], begin)),
+    );
+    try {
+      const together = new Set(await this.commitTogether(tx, host, sessions, events, step));
+      const outcomes: (CallOutcome | Promise<CallOutcome>)[] = [];
+      for (const [index, session] of sessions.entries()) {
+        if (together.has(session)) {
+          session.end(PLAIN);
+          outcomes.push(PLAIN);
+        } else {
+          const outcome = this.finishAlone(session, events[index]!, step);
+          outcomes.push(outcome);
+          outcome.catch(() => {});
+          await Promise.race([outcome, sleep(SLOW_EVENT_MS)]);
+        }
+      }
+      return await Promise.all(outcomes.map((outcome) => Promise.resolve(outcome)));
+    } finally {
+      for (const session of sessions) session.end({ kind: 'disturbed' });
+    }
+  }
+
+  /** For events with no action left to run. */
+  async finish(events: TakenEvent[]): Promise<void> {
+    await (await this.transaction()).commitAndChain('action', this.result(events));
+  }
+
+  /** The open transaction, which is empty between actions. */
+  async transaction(): Promise<Transaction> {
+    return (this.tx ??= await this.attempt.begin());
+  }
+
+  private async commitTogether(
+    tx: Transaction,
+    host: ScriptHost,
+    sessions: ScriptSession[],
+    events: TakenEvent[],
+    step: ActionStep,
+  ): Promise<ScriptSession[]> {
+    const together = await writeTogether(tx, host, sessions);
+    if (together) {
+      const members = new Set(together);
+      const finished = events.filter((_, index) => members.has(sessions[index]!));
+      const commit = await this.orFailure(step, () =>
+        tx.commitAndChain('action', this.result(finished, step)).then(() => PLAIN),
+      );
+      if (commit === PLAIN) return together;
+    }
+    await tx.rollBack();
+    this.tx = undefined;
+    return [];
+  }
+
+  private async finishAlone(session: ScriptSession, event: TakenEvent, step: ActionStep): Promise<CallOutcome> {
+    const { transaction } = session.call;
+    try {
+      return await this.orFailure(step, async () => {
+        const outcome = await session.serve();
+        if (outcome.kind !== 'returned') return outcome;
+        await transaction.checkpoint((tx) => tx.commit('action', this.result([event], step)));
+        return { kind: 'returned', plain: false };
+      });
+    } finally {
+      transaction.lastWork?.abandon();
+    }
+  }
+
+  private async orFailure({ action }: ActionStep, work: () => Promise<CallOutcome>): Promise<CallOutcome> {
+    try {
+      return await work();
     } catch (error) {
-      if (error instanceof ConnectionLost || isFenced(error) || signal.aborted) throw error;
+      if (error instanceof ConnectionLost || isFenced(error) || this.attempt.signal.aborted) throw error;
       return { kind: 'failed', message: `${action.script} cannot commit: ${messageOf(error)}` };
     }
   }
 
-  private async commit(event: TakenEvent, action: string | undefined, isLast: boolean): Promise<void> {
-    const result = `${this.attempt.claim.id}, ${event.id}, ${action === undefined ? 'null' : literal(action)}, ${isLast}`;
-    await (await this.transaction()).commitAndChain('action', `select catena.finish_action(${result})`);
-    if (action !== undefined) event.done.push(action);
-    event.failures = 0;
+  private result(events: TakenEvent[], step?: ActionStep): string {
+    const action = step ? `${literal(step.action.name)}, ${step.isLast}` : 'null, true';
+    return `select catena.finish_action(${this.attempt.claim.id}, '{${events.map(({ id }) => id).join()}}', ${action})`;
   }
 
-  private async transaction(): Promise<Transaction> {
-    if (this.tx) return this.tx;
-    const tx = (this.tx = await this.attempt.begin());
-    if (this.flushesAtEnd) await tx.setForSession('synchronous_commit', 'off');
-    return tx;
+  private host({ version, action }: ActionStep): ScriptHost {
+    return this.hosts.hostFor(String(version.number), action.memoryBytes);
   }
-}
 
-/** The continuation is an event like the first, on the same queue. */
-async function queueContinuation(
-  tx: Transaction,
-  event: string,
-  version: number,
-  action: ActionDefinition,
-  args: unknown[],
-): Promise<void> {
-  const { delayMs, call } = readLaterCall(args);
-  const later: Continuation = { ...call, version, action };
-  await tx.query(
-    `insert into catena.event (name, queue, record, parm1, parm2, payload, later, due_at)
-     select name, queue, record, parm1, parm2, payload, $2, clock_timestamp() + $3 * interval '1 ms' from catena.event where id = $1`,
-    [event, later, delayMs],
-  );
-  await notify(tx, 'due');
+  /** A statement of a failed action may still be running. */
+  private dropConnection(): void {
+    this.tx?.abandon();
+    this.tx = undefined;
+  }
 }

@@ -16,4 +16,4 @@ export {
   type WriteCounts,
 } from './write-records.js';
 export { readOnlyQuery } from './read-only-query.js';
-export { readRecord } from './read-record.js';
+export { readRecords } from './read-records.js';

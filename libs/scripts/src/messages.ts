@@ -13,7 +13,7 @@ export interface Start {
   file: string;
   /** The export to call in place of the default one, and its argument. */
   entry: { name: string; args: unknown } | undefined;
-  /** An expression over the context's `event` and `record`. Where it is false, nothing is called. */
+  /** An expression over `event` and `record`: the context's, or each of its `batch`. Where none passes, nothing is called. */
   condition: string | undefined;
   /** The context's plain properties. */
   properties: object;
@@ -21,8 +21,16 @@ export interface Start {
   methods: string[];
 }
 
+/** A convoy's steps. Each is taken only if the one before got through without waiting for anything. */
+export type InTurn =
+  /** Through to its first call, or its end. */
+  | { kind: 'start-in-turn'; starts: Start[] }
+  /** Each session is told that its statement succeeded, and gets through by returning. */
+  | { kind: 'answer-in-turn'; sessions: number[] };
+
 export type ToChild =
   | Start
+  | (InTurn & { turn: number })
   | { kind: 'rows'; call: number; rows: unknown[] }
   | { kind: 'reply'; call: number; value?: unknown; error?: { message: string; code?: string | undefined } }
   | { kind: 'ping' };
@@ -35,7 +43,11 @@ export type SessionMessage = { session: number } & (
 );
 
 /** `crashed` is an error that no session can be blamed for. */
-export type FromChild = SessionMessage | { kind: 'crashed'; message: string } | { kind: 'pong' };
+export type FromChild =
+  | SessionMessage
+  | { kind: 'got-through'; turn: number; count: number }
+  | { kind: 'crashed'; message: string }
+  | { kind: 'pong' };
 
 export const MAX_LOG_LINES = 10_000;
 export const MAX_MESSAGE_BYTES = 64 << 20;

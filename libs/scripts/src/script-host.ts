@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { messageOf } from '#contracts';
 import type { RunLog } from '#telemetry';
-import type { FromChild } from './messages.js';
+import type { FromChild, InTurn, Start } from './messages.js';
 import { ScriptLog } from './script-log.js';
 import { ScriptProcess } from './script-process.js';
 import { type CallOutcome, type ScriptCall, ScriptSession } from './script-session.js';
@@ -29,7 +29,10 @@ export class ScriptHost {
   private readonly sessions = new Map<number, ScriptSession>();
   private readonly secrets = new Secrets();
   private readonly process: ScriptProcess;
+  private readonly turns = new Map<number, (count: number | undefined) => void>();
   private lastSession = 0;
+  private lastTurn = 0;
+  private ended = false;
   /** Undefined until the process has started. */
   private silentTicks: number | undefined;
   private printed = 0;
@@ -50,14 +53,45 @@ export class ScriptHost {
     this.gone = this.watch();
   }
 
-  async call(call: ScriptCall): Promise<CallOutcome> {
+  call(call: ScriptCall): Promise<CallOutcome> {
+    const { session, start } = this.open(call);
+    this.process.send(start);
+    return session.serve();
+  }
+
+  /** Starts each call once the one before has made its first call or ended. Gives those that started, unserved. */
+  async startInTurn(calls: ScriptCall[]): Promise<ScriptSession[]> {
+    const opened = calls.map((call) => this.open(call));
+    const through = await this.inTurn({ kind: 'start-in-turn', starts: opened.map(({ start }) => start) });
+    // Where the process has gone, there is no telling how many started.
+    for (const { session } of opened.splice((through ?? Infinity) + 1)) this.sessions.delete(session.id);
+    return opened.map(({ session }) => session);
+  }
+
+  /** Tells each session that its statement succeeded, for as long as each then returns at once. Whether all did. */
+  async answerInTurn(sessions: ScriptSession[]): Promise<boolean> {
+    return (await this.inTurn({ kind: 'answer-in-turn', sessions: sessions.map(({ id }) => id) })) === sessions.length;
+  }
+
+  retire(): void {
+    this.retired = true;
+    if (this.sessions.size === 0) this.process.kill();
+  }
+
+  private open(call: ScriptCall): { session: ScriptSession; start: Start } {
     call.signal.throwIfAborted();
     const { entry, condition, properties, methods } = call;
     const [id, file] = [++this.lastSession, this.fileOf(call)];
-    const session = new ScriptSession(call, this.process, this.secrets);
+    const session = new ScriptSession(id, call, this.process, this.secrets);
     if (this.sessions.size === 0) this.silentTicks &&= 0;
     this.sessions.set(id, session);
-    this.process.send({
+    const close = (): void => {
+      this.sessions.delete(id);
+      // Ending the process is the only way to stop a script that has been given up on.
+      if (this.retired || !session.finished) this.retire();
+    };
+    session.outcome.then(close, close);
+    const start: Start = {
       kind: 'start',
       session: id,
       file,
@@ -65,19 +99,18 @@ export class ScriptHost {
       condition,
       properties,
       methods: Object.keys(methods),
-    });
-    try {
-      return await session.outcome;
-    } finally {
-      this.sessions.delete(id);
-      // Ending the process is the only way to stop a script that has been given up on.
-      if (this.retired || !session.finished) this.retire();
-    }
+    };
+    return { session, start };
   }
 
-  retire(): void {
-    this.retired = true;
-    if (this.sessions.size === 0) this.process.kill();
+  /** How many steps got through; undefined where the process has gone. */
+  private inTurn(steps: InTurn): Promise<number | undefined> {
+    if (this.ended) return Promise.resolve(undefined);
+    const turn = ++this.lastTurn;
+    this.process.send({ ...steps, turn });
+    return new Promise<number | undefined>((resolve) => this.turns.set(turn, resolve)).finally(() =>
+      this.turns.delete(turn),
+    );
   }
 
   private fileOf({ definition: { script }, code }: ScriptCall): string {
@@ -93,6 +126,7 @@ export class ScriptHost {
   private hear(message: FromChild): void {
     this.silentTicks = 0;
     if (message.kind === 'crashed') this.endAll(`threw: ${message.message}`);
+    else if (message.kind === 'got-through') this.turns.get(message.turn)?.(message.count);
     else if (message.kind !== 'pong') this.sessions.get(message.session)?.hear(message);
   }
 
@@ -121,11 +155,13 @@ export class ScriptHost {
   }
 
   private endAll(what: string): void {
-    for (const session of this.sessions.values()) {
-      if (this.sessions.size === 1) session.fail(what);
+    const unfinished = [...this.sessions.values()].filter(({ finished }) => !finished);
+    for (const session of unfinished) {
+      if (unfinished.length === 1) session.fail(what);
       else session.end({ kind: 'disturbed' });
     }
-    this.retired = true;
+    for (const resolve of this.turns.values()) resolve(undefined);
+    this.retired = this.ended = true;
     this.process.kill();
   }
 }

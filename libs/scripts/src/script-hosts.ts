@@ -21,14 +21,14 @@ export class SharedHosts {
   constructor(private readonly output: RunLog) {}
 
   /** Calls of one group with one memory limit share a process. Within a group, a script's path means one code. */
-  run(group: string, call: ScriptCall): Promise<CallOutcome> {
-    const key = `${group} ${call.definition.memoryBytes}`;
+  hostFor(group: string, memoryBytes: number): ScriptHost {
+    const key = `${group} ${memoryBytes}`;
     let host = this.hosts.get(key);
     if (!host || host.retired) {
-      const started = new ScriptHost(call.definition.memoryBytes, this.output);
+      const started = new ScriptHost(memoryBytes, this.output);
       void started.gone.then(() => this.hosts.get(key) === started && this.hosts.delete(key));
       this.hosts.set(key, (host = started));
     }
-    return host.call(call);
+    return host;
   }
 }

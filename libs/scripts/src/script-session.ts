@@ -1,5 +1,5 @@
 import { messageOf } from '#contracts';
-import { ConnectionLost, sqlState } from '#database';
+import { ConnectionLost, sqlState, type Statement } from '#database';
 import { formatDuration, type ScriptDefinition } from '#definitions';
 import type { RunLog } from '#telemetry';
 import type { SessionMessage, Start } from './messages.js';
@@ -32,53 +32,80 @@ export interface ScriptCall extends Partial<Pick<Start, 'entry' | 'condition'>> 
 }
 
 export type CallOutcome =
-  /** Its last writes are still to be committed. */
-  | { kind: 'returned' }
+  /** Its last writes are still to be committed. A `plain` call made at most one write, and heard nothing back. */
+  | { kind: 'returned'; plain: boolean }
   | { kind: 'failed'; message: string }
   | { kind: 'hand-over' }
   /** It shared a process that had to be ended, and there is no telling whose fault that was. */
   | { kind: 'disturbed' };
 
-/** One call of a script, from the worker's side. */
+type CallMessage = Extract<SessionMessage, { kind: 'call' }>;
+
+const WRITE = /^\s*(insert|update|delete|merge|with)\b/i;
+
+/** One call of a script, from the worker's side. Its calls go unanswered, and its clock stands, until `serve`. */
 export class ScriptSession {
   readonly outcome: Promise<CallOutcome>;
   readonly log: ScriptLog;
   /** Whether the script itself came to an end, as against being given up on. */
   finished = false;
   private settle: ((outcome: CallOutcome | Promise<never>) => void) | undefined;
+  private beginServing!: () => void;
   /** Calls are carried out one at a time, in order, since they share a connection. */
-  private calls = Promise.resolve();
+  private calls = new Promise<void>((resolve) => (this.beginServing = resolve));
+  private firstCall: CallMessage | undefined;
+  private callCount = 0;
+  private heardRows = false;
 
   constructor(
-    private readonly call: ScriptCall,
+    readonly id: number,
+    readonly call: ScriptCall,
     private readonly process: ScriptProcess,
     secrets: Secrets,
   ) {
-    const { signal, definition } = call;
     this.log = new ScriptLog(call.log, secrets);
+    this.outcome = new Promise<CallOutcome>((resolve) => (this.settle = resolve));
+  }
+
+  /** Where its only call so far is a statement that writes. */
+  get loneWrite(): Statement | undefined {
+    if (this.callCount !== 1 || this.firstCall!.method !== 'query' || !this.settle) return undefined;
+    const [text, values] = this.firstCall!.args;
+    const isWrite = typeof text === 'string' && WRITE.test(text) && (values === undefined || Array.isArray(values));
+    return isWrite ? { text, values } : undefined;
+  }
+
+  get returnedWithNoCall(): boolean {
+    return this.finished && this.callCount === 0 && this.settle !== undefined;
+  }
+
+  async serve(): Promise<CallOutcome> {
+    const { signal, definition } = this.call;
     const overTime = setTimeout(
       () => this.fail(`passed its time limit of ${formatDuration(definition.timeoutMs)}.`),
       definition.timeoutMs,
     );
     const onAbort = (): void => this.fail('was stopped.');
+    if (signal.aborted) onAbort();
     signal.addEventListener('abort', onAbort);
-    this.outcome = new Promise<CallOutcome>((resolve) => (this.settle = resolve)).finally(() => {
+    this.beginServing();
+    try {
+      return await this.outcome;
+    } finally {
       clearTimeout(overTime);
       signal.removeEventListener('abort', onAbort);
-    });
+    }
   }
 
   hear(message: SessionMessage): void {
     if (message.kind === 'log') return this.log.write(message.level, message.message, message.json);
-    if (message.kind === 'call') return void (this.calls = this.calls.then(() => this.answer(message)));
-    this.finished = true;
-    if (message.kind === 'threw') return this.fail(`threw: ${message.message}`);
-    try {
-      this.call.transaction.assertSound();
-      this.end({ kind: 'returned' });
-    } catch (error) {
-      this.fail(`cannot commit. ${messageOf(error)}`);
+    if (message.kind === 'call') {
+      if (this.callCount++ === 0) this.firstCall = message;
+      return void (this.calls = this.calls.then(() => this.answer(message)));
     }
+    this.finished = true;
+    if (message.kind === 'threw') this.fail(`threw: ${message.message}`);
+    else void this.calls.then(() => this.endAsReturned());
   }
 
   fail(what: string): void {
@@ -91,7 +118,16 @@ export class ScriptSession {
     this.settle = undefined;
   }
 
-  private async answer({ call, method, args }: Extract<SessionMessage, { kind: 'call' }>): Promise<void> {
+  private endAsReturned(): void {
+    try {
+      this.call.transaction.assertSound();
+      this.end({ kind: 'returned', plain: this.callCount === 0 || (this.loneWrite !== undefined && !this.heardRows) });
+    } catch (error) {
+      this.fail(`cannot commit. ${messageOf(error)}`);
+    }
+  }
+
+  private async answer({ call, method, args }: CallMessage): Promise<void> {
     if (!this.settle) return;
     try {
       const value = await (method === 'query' ? this.query(call, args) : this.supplied(method, args));
@@ -106,6 +142,7 @@ export class ScriptSession {
   private async query(call: number, [sql, params]: unknown[]): Promise<void> {
     let pieces = 0;
     await this.call.transaction.query(sql, params, (rows) => {
+      this.heardRows = true;
       this.process.send({ kind: 'rows', call, rows });
       // Most results are one piece, which need not wait.
       return pieces++ > 0 ? this.process.drained() : undefined;

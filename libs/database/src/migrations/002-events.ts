@@ -29,15 +29,18 @@ create index on catena.event (id) where error is not null;
 create unique index on catena.event (name, idempotency_key) where idempotency_key is not null;
 
 -- An action's result and its fence in one, since a round trip costs as much as most actions.
-create function catena.finish_action(attempt_id bigint, event_id bigint, action text, is_last boolean)
-returns void language plpgsql as $$
+create function catena.finish_action(attempt_id bigint, events bigint[], action text, is_last boolean)
+returns void language plpgsql set enable_seqscan = off as $$
+declare
+  finished integer;
 begin
   update catena.event
   set done = case when action is null then done else done || action end, failures = 0, error = null,
     state = case when is_last then 'processed' else state end, ended_at = case when is_last then clock_timestamp() end
-  where id = event_id and state = 'ready'
+  where id = any(events) and state = 'ready'
     and exists (select from catena.attempt where id = attempt_id and outcome is null for share);
-  if not found then
+  get diagnostics finished = row_count;
+  if finished <> cardinality(events) then
     raise exception 'attempt % is no longer current', attempt_id using errcode = 'CT001';
   end if;
 end $$;

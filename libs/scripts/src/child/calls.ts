@@ -30,6 +30,9 @@ export function hearReply(message: Extract<ToChild, { call: number }>): void {
 export class Calls {
   private readonly pending = new Set<Promise<Reply>>();
   private anyFailed = false;
+  /** The number of its first call. */
+  first: number | undefined;
+  onCall: (() => void) | undefined;
 
   constructor(readonly session: number) {}
 
@@ -37,6 +40,8 @@ export class Calls {
   async call(method: string, args: unknown[]): Promise<unknown> {
     assertSendable(method, args);
     const call = ++lastCall;
+    this.first ??= call;
+    this.onCall?.();
     const rows: unknown[] = [];
     const replied = new Promise<Reply>((reply) => awaited.set(call, { rows, reply }));
     this.pending.add(replied);
@@ -67,8 +72,9 @@ function assertSendable(method: string, args: unknown[]): void {
     typeof value === 'string'
       ? value.length < 10_000
       : value === null || ['number', 'boolean', 'undefined'].includes(typeof value);
-  const values = args.flat();
-  if (values.length < 100 && values.every(isSmall)) return;
+  const areSmall = (value: unknown): boolean =>
+    Array.isArray(value) ? value.length < 100 && value.every(isSmall) : isSmall(value);
+  if (args.every(areSmall)) return;
   if (serialize(args).length > MAX_MESSAGE_BYTES) {
     throw new Error(`The arguments of ${method} are over the limit of ${MAX_MESSAGE_BYTES >> 20} MB.`);
   }

@@ -1,15 +1,19 @@
 import { inspect } from 'node:util';
 import type { LogLevel, LogMethod, ScriptContext, ScriptLog } from '#contracts';
-import { MAX_LOG_LINES, type Start } from '../messages.js';
+import { MAX_LOG_LINES } from '../messages.js';
 import { askAndBlock, type Calls, outbox } from './calls.js';
 
 export type ScriptModule = Record<string, unknown>;
 
 const MAX_TEXT = 64_000;
 
-export function createContext({ properties, methods }: Start, script: ScriptModule, calls: Calls): ScriptContext {
+export function createContext(
+  properties: object,
+  methods: string[],
+  script: ScriptModule,
+  calls: Calls,
+): ScriptContext {
   const context: ScriptContext & Record<string, unknown> = {
-    ...properties,
     db: { query: (sql, params) => calls.call('query', [sql, params]) as Promise<never[]> },
     log: createLog(calls.session),
     events: { queue: (name, options) => calls.call('events.queue', [name, options]) as Promise<string> },
@@ -34,7 +38,7 @@ export function createContext({ properties, methods }: Start, script: ScriptModu
   };
   for (const method of methods)
     context[method] ??= withWorkOfTheirOwn[method] ?? ((...args: unknown[]) => calls.call(method, args));
-  return context;
+  return Object.assign(context, properties);
 }
 
 function createLog(session: number): ScriptLog {

@@ -2,20 +2,20 @@
 import { rmSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { Worker } from 'node:worker_threads';
-import type { Start, ToChild } from '../messages.js';
+import type { InTurn, Start, ToChild } from '../messages.js';
 import { Calls, hearReply, outbox, sessionOfError } from './calls.js';
+import { underCondition } from './condition.js';
 import { createContext, type ScriptModule } from './context.js';
 import { describeError } from './describe-error.js';
+import { inTurn } from './in-turn.js';
 
 const [memoryBytes, parent, folder = ''] = process.argv.slice(2);
 new Worker(new URL('watchdog.js', import.meta.url), {
   workerData: { memoryBytes: Number(memoryBytes), parent: Number(parent), folder },
 });
 
-type Condition = (event: unknown, record: unknown) => unknown;
-
 const modules = new Map<string, Promise<ScriptModule>>();
-const conditions = new Map<string, Condition>();
+const running = new Map<number, { calls: Calls; returned: Promise<boolean> }>();
 
 function load(file: string): Promise<ScriptModule> {
   if (!modules.has(file))
@@ -26,31 +26,52 @@ function load(file: string): Promise<ScriptModule> {
   return modules.get(file)!;
 }
 
-function holds(condition: string, { event, record }: { event?: unknown; record?: unknown }): boolean {
-  if (!conditions.has(condition)) {
-    // oxlint-disable-next-line typescript/no-implied-eval -- the project's own code, in the process made for it
-    conditions.set(condition, new Function('event', 'record', `'use strict'; return (${condition}\n)`) as Condition);
-  }
-  return Boolean(conditions.get(condition)!(event, record));
-}
-
-async function run(start: Start): Promise<void> {
-  const { session, entry, condition, properties } = start;
+/** Whether the script returned. */
+async function run(start: Start, calls: Calls): Promise<boolean> {
+  const { session, entry } = start;
   try {
-    if (condition === undefined || holds(condition, properties)) {
+    const properties = underCondition(start);
+    if (properties) {
       const script = await load(start.file);
       const main = script[entry?.name ?? 'default'];
       if (typeof main !== 'function') throw new Error(`It exports no function called ${entry?.name ?? 'default'}.`);
-      const calls = new Calls(session);
-      await main(createContext(start, script, calls), entry?.args);
+      await main(createContext(properties, start.methods, script, calls), entry?.args);
       await calls.settle();
     }
     await printed();
     outbox.add({ kind: 'returned', session });
+    return true;
   } catch (error) {
     await printed();
     outbox.add({ kind: 'threw', session, message: describeError(error, folder) });
+    return false;
+  } finally {
+    running.delete(session);
   }
+}
+
+function startUntilFirstCall(start: Start): Promise<boolean> {
+  return new Promise((resolve) => {
+    const calls = new Calls(start.session);
+    calls.onCall = () => resolve(true);
+    const returned = run(start, calls);
+    running.set(start.session, { calls, returned });
+    void returned.then(calls.onCall);
+  });
+}
+
+function answerUntilReturn(session: number): Promise<boolean> {
+  const held = running.get(session);
+  if (!held) return Promise.resolve(false);
+  hearReply({ kind: 'reply', call: held.calls.first! });
+  return held.returned;
+}
+
+async function takeTurns(message: InTurn & { turn: number }): Promise<void> {
+  const count = await (message.kind === 'start-in-turn'
+    ? inTurn(message.starts, startUntilFirstCall)
+    : inTurn(message.sessions, answerUntilReturn));
+  outbox.add({ kind: 'got-through', turn: message.turn, count });
 }
 
 /** What a script printed must reach the worker before the worker ends this process. */
@@ -68,7 +89,8 @@ process.on('uncaughtException', (error) => {
 
 process.on('message', (messages: ToChild[]) => {
   for (const message of messages) {
-    if (message.kind === 'start') void run(message);
+    if (message.kind === 'start') void run(message, new Calls(message.session));
+    else if ('turn' in message) void takeTurns(message);
     else if (message.kind === 'ping') outbox.add({ kind: 'pong' });
     else hearReply(message);
   }

@@ -1,0 +1,27 @@
+import type { Start } from '../messages.js';
+
+interface Subject {
+  event?: unknown;
+  record?: unknown;
+}
+
+type Condition = (event: unknown, record: unknown) => unknown;
+
+const conditions = new Map<string, Condition>();
+
+/** The context's properties, with a batch cut down to the events that pass. Undefined where nothing passes. */
+export function underCondition({ condition, properties }: Start): object | undefined {
+  if (condition === undefined) return properties;
+  const { batch } = properties as { batch?: Subject[] };
+  if (!batch) return holds(condition, properties) ? properties : undefined;
+  const passing = batch.filter((subject) => holds(condition, subject));
+  return passing.length > 0 ? { batch: passing } : undefined;
+}
+
+function holds(condition: string, { event, record }: Subject): boolean {
+  if (!conditions.has(condition)) {
+    // oxlint-disable-next-line typescript/no-implied-eval -- the project's own code, in the process made for it
+    conditions.set(condition, new Function('event', 'record', `'use strict'; return (${condition}\n)`) as Condition);
+  }
+  return Boolean(conditions.get(condition)!(event, record));
+}
