@@ -2,7 +2,7 @@ import { quote, type Transaction } from '#database';
 import type { ReferenceMapping } from '#definitions';
 import { comparable, sameKey, tableSql } from './columns.js';
 import { candidatesSql, type Lookup } from './lookups.js';
-import { lookupColumn, STAGE, type WriteTarget } from './stage.js';
+import { keepsSql, lookupColumn, STAGE, type WriteTarget } from './stage.js';
 
 /** A row whose self reference cannot be set. */
 export interface Unlinked {
@@ -50,14 +50,14 @@ export async function linkSelfReferences(tx: Transaction, target: WriteTarget): 
 }
 
 /** The table as it would be after the import, in the fields that the lookup starts from. */
-function wouldBeSql({ table, mappings }: WriteTarget, { by }: ReferenceMapping): string {
+function wouldBeSql(target: WriteTarget, { by }: ReferenceMapping): string {
+  const { table, mappings } = target;
   const fields = [...new Set(by.map(({ through, field }) => (through[0] ?? field).name))];
   const values = fields.map((name) => {
     const column = quote(name);
-    const blank = mappings.find(({ field }) => field.name === name)?.blank;
-    if (blank === undefined) return `t.${column}`;
-    const staged = blank === 'keep' ? `s.${column} is not null` : 's.sys_id is not null';
-    return `case when ${staged} then s.${column} else t.${column} end as ${column}`;
+    const mapping = mappings.find(({ field }) => field.name === name);
+    if (!mapping) return `t.${column}`;
+    return `case when s.sys_id is null or ${keepsSql(target, mapping)} then t.${column} else s.${column} end as ${column}`;
   });
   return `(select sys_id, ${values.join(', ')} from ${STAGE} s full join ${tableSql(table.name)} t using (sys_id))`;
 }

@@ -10,11 +10,14 @@ export interface WriteTarget {
   selfReferences: ReferenceMapping[];
   /** Whether other imports write to the table too. */
   shared: boolean;
+  /** Whether a row may omit a field, which then keeps its stored value. */
+  omissions: boolean;
 }
 
 /**
  * Records in COPY's text format, whole lines to a piece: a leading number, a new id, the fingerprint, a value for each
  * mapping, and each self reference's lookup. The number is the row's line for the stage, and its import set for the table.
+ * With `omissions`, a line for the stage ends in a bit for each mapping and self reference, or NULL where it omits none.
  */
 export type CopyLines = Buffer[];
 
@@ -22,6 +25,12 @@ export const STAGE = 'pg_temp.sys_stage';
 const ASIDE = 'pg_temp.sys_aside';
 
 export const lookupColumn = (reference: number, part: number): string => `sys_lookup_${reference}_${part}`;
+
+/** The condition on which the staged row `s` leaves the mapping's field as it is. */
+export function keepsSql({ mappings, selfReferences, omissions }: WriteTarget, mapping: Mapping): string {
+  if (mapping.blank === 'keep') return `s.${quote(mapping.field.name)} is null`;
+  return omissions ? `get_bit(s.sys_omitted, ${[...mappings, ...selfReferences].indexOf(mapping)}) = 1` : 'false';
+}
 
 /** A temporary table of records on their way into the target. */
 export class Stage {
@@ -40,6 +49,7 @@ export class Stage {
       ...target.selfReferences.flatMap(({ by }, reference) =>
         by.map(({ field }, part) => [lookupColumn(reference, part), sqlType(field)]),
       ),
+      ...(target.omissions ? [['sys_omitted', 'varbit']] : []),
     ];
     const linked = target.selfReferences.map(({ field }) => [quote(field.name), 'uuid']);
     const columns = [...copied, ...linked].map((column) => column.join(' '));
@@ -79,11 +89,11 @@ export class Stage {
 
   /** Rows with no value for a required field, which can change a record but not make one. */
   async findIncomplete(): Promise<{ line: number; field: string }[]> {
-    const { table, mappings, selfReferences } = this.target;
+    const { table, mappings, selfReferences, omissions } = this.target;
     const lacks = [...table.fields.values()].flatMap(({ name, required }) => {
       const mapping = [...mappings, ...selfReferences].find(({ field }) => field.name === name);
       // An empty cell that would clear a required field never gets this far.
-      if (!required || table.key.includes(name) || mapping?.blank === 'clear') return [];
+      if (!required || table.key.includes(name) || (mapping?.blank === 'clear' && !omissions)) return [];
       const reference = selfReferences.findIndex((each) => each === mapping);
       const column = reference === -1 ? quote(name) : lookupColumn(reference, 0);
       return `when ${mapping ? `s.${column} is null` : 'true'} then ${literal(name)}`;

@@ -2,7 +2,7 @@ import { literal, type Queryable, quote, type Transaction } from '#database';
 import type { TableDefinition } from '#definitions';
 import { sameKey, tableSql } from './columns.js';
 import { contextPart, isSealed } from './fingerprints.js';
-import { type CopyLines, STAGE, type WriteTarget } from './stage.js';
+import { type CopyLines, keepsSql, STAGE, type WriteTarget } from './stage.js';
 
 export interface WriteCounts {
   inserted: number;
@@ -53,11 +53,12 @@ export async function mergeStage(
   return counts;
 }
 
-function mergeSql({ table, mappings, selfReferences, shared }: WriteTarget): string {
+function mergeSql(target: WriteTarget): string {
+  const { table, mappings, selfReferences, shared } = target;
   const name = tableSql(table.name);
   const fields = [...mappings, ...selfReferences].map((mapping) => {
     const column = quote(mapping.field.name);
-    const value = mapping.blank === 'keep' ? `coalesce(s.${column}, t.${column})` : `s.${column}`;
+    const value = `case when ${keepsSql(target, mapping)} then t.${column} else s.${column} end`;
     const replaced = `${literal(`"${mapping.field.name}":`)} || coalesce(to_json(t.${column}::text)::text, 'null')`;
     return { column, value, replaced: `case when ${value} is distinct from t.${column} then ${replaced} end` };
   });
