@@ -2,6 +2,7 @@ import { checkErrands } from './check/errands.js';
 import type { Findings } from './findings.js';
 import { Operator } from './operator.js';
 import type { Options } from './options.js';
+import { Partner } from './partner.js';
 import type { Rig } from './rig/rig.js';
 import { Rounds } from './rounds.js';
 import { scenariosOf } from './scenarios.js';
@@ -18,14 +19,15 @@ export async function runChaos(rig: Rig, findings: Findings, options: Options): 
   await Promise.all(Array.from({ length: WORKERS }, () => rig.addNode('worker')));
 
   const scenarios = scenariosOf(bundle).map((scenario) => new Rounds(scenario, rig, operator, findings));
-  await Promise.all(scenarios.map((rounds) => rounds.play()));
+  const partner = new Partner(rig.workspace, operator, findings);
+  await partner.serve(Promise.all(scenarios.map((rounds) => rounds.play())));
 
   // Each scenario keeps its own pace, so that one which waits for a frozen worker leaves the others to be hit.
   const storm = new Storm(rig, findings, options);
   const keepPlaying = async (rounds: Rounds): Promise<void> => {
     for (; !storm.isOver; findings.rounds++) await rounds.play();
   };
-  await Promise.all([storm.blow(), ...scenarios.map(keepPlaying)]);
+  await partner.serve(Promise.all([storm.blow(), ...scenarios.map(keepPlaying)]));
   if (findings.violations.length > 0) return;
 
   await operator.ask('the schedule to pause', ({ api }) => api.pause('ticker'));

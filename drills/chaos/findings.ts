@@ -7,6 +7,7 @@ export class Findings {
   readonly takeOversMs: number[] = [];
   rounds = 0;
   resumes = 0;
+  reprocesses = 0;
   private closed = false;
 
   /** The timeline's times are written as in the nodes' log, to be read beside it. */

@@ -1,5 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { CatenaError, type RunState } from '#contracts';
 import { settle, waitFor } from '../drill/wait.js';
+import { readEvents } from './check/event-evidence.js';
 import type { Findings } from './findings.js';
 import type { ChaosNode } from './rig/node.js';
 import type { Rig } from './rig/rig.js';
@@ -11,6 +13,9 @@ interface Standing {
   /** Changes whenever one of its attempts gets further, starts or ends. */
   progressedAt: string;
 }
+
+/** Longer than any fault holds back a commit that has been sent. */
+const LATE_COMMIT_MS = 1_000;
 
 /** Does what a person would, through the API of whichever orchestrator answers. */
 export class Operator {
@@ -66,6 +71,28 @@ export class Operator {
       if (!(await this.standing(run)).needsResume) continue;
       seen.stallGauges.push(gauge);
       if (await this.resume(run)) seen.resumes++;
+    }
+  }
+
+  /**
+   * Reprocesses the run's events that a death left in `error`, until all have ended or a minute brings no such end.
+   * Gives the event of each request.
+   */
+  async seeEventsThrough(chain: string, run: string): Promise<string[]> {
+    const requests: string[] = [];
+    for (;;) {
+      const events = await settle(
+        () => readEvents(this.rig, chain, run),
+        (all) => all.some(({ lostItsNode }) => lostItsNode) || !all.some(({ underWay }) => underWay),
+      );
+      const lost = events.find(({ lostItsNode }) => lostItsNode);
+      if (!lost) return requests;
+      const node = await waitFor('an orchestrator', () => Promise.resolve(this.orchestrator()));
+      requests.push(lost.id);
+      this.findings.reprocesses++;
+      this.findings.note(`reprocess event ${lost.id}`);
+      // Asking twice could run a processed event again, so a request that got no answer is given time to show.
+      await node.api.reprocessEvent(lost.id).catch(() => sleep(LATE_COMMIT_MS));
     }
   }
 

@@ -8,7 +8,7 @@ const row = (name: string, ...cells: (string | number)[]): string =>
   name.padEnd(32) + cells.map((cell) => String(cell).padStart(7)).join('');
 
 export function report(findings: Findings, { seed }: Options, kinds: string[], elapsedMs: number): string {
-  const { faultCount, rounds, resumes, takeOversMs, violations } = findings;
+  const { faultCount, rounds, resumes, reprocesses, takeOversMs, violations } = findings;
   const count = (kind: string): number => findings.faults.get(kind) ?? 0;
   const never = kinds.filter((kind) => count(kind) === 0);
   return [
@@ -25,7 +25,7 @@ export function report(findings: Findings, { seed }: Options, kinds: string[], e
     takeOversMs.length === 0
       ? 'No task was taken over from a frozen worker.'
       : `Slowest take-over from a frozen worker: ${seconds(Math.max(...takeOversMs))}, of ${takeOversMs.length}.`,
-    `Seed ${seed}: ${faultCount} faults in ${seconds(elapsedMs)}, ${rounds} rounds checked, ${resumes} requests to resume.`,
+    `Seed ${seed}: ${faultCount} faults in ${seconds(elapsedMs)}, ${rounds} rounds checked, ${resumes} requests to resume, ${reprocesses} to reprocess.`,
     ...violations.map((violation) => `BROKEN ${violation}`),
     ...(violations.length === 0 ? ['No invariant was broken.'] : []),
   ].join('\n');

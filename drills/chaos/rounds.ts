@@ -1,4 +1,6 @@
 import { quote } from '#database';
+import { readDeferred } from './check/event-evidence.js';
+import { checkDeferred } from './check/event-invariants.js';
 import { readImportTimes, readResults, readUserScripts } from './check/evidence.js';
 import { checkEnding, checkEntries, checkOrder, compareResults, type Results } from './check/invariants.js';
 import type { Findings } from './findings.js';
@@ -24,6 +26,7 @@ export class Rounds {
     await rig.query(`truncate ${scenario.tables.map(({ name }) => quote(name)).join(', ')}`);
     const id = await operator.start(chain);
     const { resumes, stallGauges } = await operator.seeThrough(chain, id);
+    const reprocessed = await operator.seeEventsThrough(chain, id);
 
     this.checkLatest = async () => {
       const run = await operator.ask(`run ${id}`, ({ api }) => api.run(id));
@@ -34,6 +37,7 @@ export class Rounds {
         ...compareResults((this.undisturbed ??= results), results),
         ...checkEntries(await readUserScripts(rig, scenario, run), resumes),
         ...checkOrder(await readImportTimes(rig, scenario, run)),
+        ...checkDeferred(await readDeferred(rig, scenario, id, reprocessed)),
       ];
       for (const problem of problems) this.findings.broken(`Run ${id} of ${chain}: ${problem}`);
     };

@@ -10,7 +10,6 @@ import type { Findings } from './findings.js';
 import type { Options } from './options.js';
 import type { ChaosNode, Role } from './rig/node.js';
 import type { Rig } from './rig/rig.js';
-import { ERRANDS } from './scenarios.js';
 
 export const faults: Fault[] = [...processFaults, ...networkFaults, ...serverFaults];
 
@@ -59,8 +58,7 @@ export class Storm {
   private async tryToStrike(fault: Fault, dice: Dice): Promise<boolean> {
     const busy = await this.rig.query<{ name: string }>(
       `select n.name from catena.attempt a join catena.task t on t.id = a.task_id join catena.node n on n.id = a.node_id
-       where a.outcome is null and n.role = 'worker' and t.labels ->> 'chain' <> all($1) order by a.id`,
-      [ERRANDS],
+       where a.outcome is null and n.role = 'worker' and t.queue <> 'errands' order by a.id`,
     );
     // A take-over needs an orchestrator and another worker, so it could not be timed without these two rules.
     const clashes = [...this.inProgress.values()].some(

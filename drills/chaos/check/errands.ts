@@ -1,6 +1,7 @@
 import { settle } from '../../drill/wait.js';
 import type { Rig } from '../rig/rig.js';
 import { ERRANDS } from '../scenarios.js';
+import { compareRows } from './invariants.js';
 
 /** Errands are cancelled at any moment, so they have no undisturbed twin: their records must match their receipts. */
 export async function checkErrands(rig: Rig): Promise<string[]> {
@@ -22,5 +23,19 @@ export async function checkErrands(rig: Rig): Promise<string[]> {
     const { records, inserted } = sums!;
     if (records !== inserted) problems.push(`${table} has ${records} records, yet its runs count ${inserted}.`);
   }
-  return problems;
+  return [...problems, ...(await checkErrandEvents(rig))];
+}
+
+/** One effect for each run that succeeded, and for each key under which the API queued an event that still stands. */
+async function checkErrandEvents(rig: Rig): Promise<string[]> {
+  const effects = async (sql: string): Promise<string[]> =>
+    (await rig.query<{ effect: string }>(sql)).map(({ effect }) => effect);
+  const compare = async (): Promise<string[]> =>
+    compareRows(
+      "effects of errands' events",
+      await effects(`select 'chain.succeeded ' || id as effect from catena.run where state = 'succeeded'
+                     union select 'errand ' || parm2 from catena.event where name = 'errand' and state <> 'cancelled'`),
+      await effects('select effect from errand_effect'),
+    );
+  return settle(compare, (problems) => problems.length === 0);
 }

@@ -1,10 +1,10 @@
-import { readFile } from 'node:fs/promises';
 import type { RunView } from '#contracts';
 import { quote } from '#database';
 import type { Bundle, FieldDefinition, TableDefinition } from '#definitions';
 import type { Rig } from '../rig/rig.js';
+import { readJournal } from '../rig/workspace.js';
 import type { Scenario } from '../scenarios.js';
-import type { ImportTimes, Results, UserScript } from './invariants.js';
+import { countEntries, type ImportTimes, type Results, type UserScript } from './invariants.js';
 
 export async function readResults(rig: Rig, { tables }: Scenario, run: RunView): Promise<Results> {
   const texts = async (sql: string, params?: unknown[]): Promise<string[]> =>
@@ -32,12 +32,12 @@ function recordsSql(bundle: Bundle, table: TableDefinition): string {
 }
 
 export async function readUserScripts(rig: Rig, { userScripts }: Scenario, run: RunView): Promise<UserScript[]> {
-  const journal = (await readFile(rig.workspace.journal, 'utf8')).split('\n');
+  const journal = await readJournal(rig.workspace);
   return run.imports
     .filter(({ name }) => userScripts.has(name))
     .map(({ name, attempts }) => ({
       import: name,
-      entries: journal.filter((line) => line === `${run.id} ${name}`).length,
+      entries: countEntries(journal.filter((line) => line.startsWith(`${run.id} ${name} `))),
       abandonedAttempts: attempts.filter(({ outcome }) => outcome === 'abandoned').length,
       reruns: userScripts.get(name)!,
     }));

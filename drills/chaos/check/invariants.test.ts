@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { checkEnding, checkEntries, checkOrder, compareResults, type Results } from './invariants.js';
+import { checkEnding, checkEntries, checkOrder, compareResults, countEntries, type Results } from './invariants.js';
 
 describe('results', () => {
   const rows = { read: 4, inserted: 3, updated: 0, unchanged: 0, skipped: 0, rejected: 1 };
@@ -42,6 +42,10 @@ test.each([
   ['entered more often than onAbandon allows', 5, 4, 0, 3, false],
 ])('a user-thread script %s', (_, entries, abandonedAttempts, resumes, reruns, passes) => {
   expect(checkEntries([{ import: 'i', entries, abandonedAttempts, reruns }], resumes)).toHaveLength(passes ? 0 : 1);
+});
+
+test('a later call counts as an entry only when it is made again', () => {
+  expect([[], ['script', 'rest'], ['script', 'rest', 'rest']].map(countEntries)).toEqual([0, 1, 2]);
 });
 
 describe('order', () => {

@@ -59,6 +59,9 @@ export function compareResults(undisturbed: Results, observed: Results): string[
   ];
 }
 
+/** A script and its `later` calls count as one entry, and each call that was made again as one more. */
+export const countEntries = (calls: string[]): number => calls.length - Math.max(new Set(calls).size - 1, 0);
+
 /** Each entry after the first needs both an abandoned attempt and somebody who asked. */
 export function checkEntries(scripts: UserScript[], resumes: number): string[] {
   return scripts.flatMap(({ import: name, entries, abandonedAttempts, reruns }) => {

@@ -1,4 +1,5 @@
-import type { ProjectSource } from '#contracts';
+import { randomUUID } from 'node:crypto';
+import type { EventView, ProjectSource } from '#contracts';
 import type { ChaosNode, Role } from '../rig/node.js';
 import type { Rig } from '../rig/rig.js';
 import { lockOf } from './network-faults.js';
@@ -15,14 +16,24 @@ export interface FaultPoint extends Commit {
   name: string;
 }
 
-/** Makes an import on a `restart: beginning` queue lose its node, in the hope that the armed one takes it over. */
-async function interruptFreshImport(rig: Rig): Promise<void> {
+/** Makes a task that meets the condition lose its node, in the hope that the armed one deals with what follows. */
+async function interrupt(rig: Rig, condition: string): Promise<void> {
   const running = await rig.query<{ name: string }>(
     `select n.name from catena.attempt a join catena.task t on t.id = a.task_id join catena.node n on n.id = a.node_id
-     where a.outcome is null and t.restart = 'beginning' and a.reached > 1`,
+     where a.outcome is null and ${condition}`,
   );
   const node = rig.freeNodes('worker').find(({ plan }) => running.some(({ name }) => name === plan.name));
   for (const link of node ? lockOf(node) : []) link.cut();
+}
+
+const interruptFreshImport = (rig: Rig): Promise<void> => interrupt(rig, `t.restart = 'beginning' and a.reached > 1`);
+
+/** Asks twice under one key, as a client that is unsure of the first answer would. */
+async function queueErrand({ api }: ChaosNode): Promise<EventView> {
+  const key = randomUUID();
+  const request = { name: 'errand', parm2: key, idempotencyKey: key, delay: '1s' };
+  await api.queueEvent(request);
+  return api.queueEvent(request);
 }
 
 async function keepChoreGoing(rig: Rig, { api }: ChaosNode): Promise<string> {
@@ -56,11 +67,14 @@ export const commits: Record<string, Commit> = {
   callback: { role: 'orchestrator', within: 3 },
   recovery: { role: 'orchestrator' },
   dispatch: { role: 'orchestrator', within: 4 },
-  'lost-batch': { role: 'orchestrator' },
+  'lost-batch': { role: 'orchestrator', provoke: (rig) => interrupt(rig, `t.kind = 'events' and t.thread = 'user'`) },
   wake: { role: 'orchestrator', within: 2 },
   'token-use': { role: 'orchestrator' },
-  'queue-event': { role: 'orchestrator' },
-  'cancel-event': { role: 'orchestrator' },
+  'queue-event': { role: 'orchestrator', within: 4, provoke: (_, armed) => queueErrand(armed) },
+  'cancel-event': {
+    role: 'orchestrator',
+    provoke: async (_, armed) => armed.api.cancelEvent((await queueErrand(armed)).id),
+  },
   tick: { role: 'orchestrator' },
   resume: { role: 'orchestrator' },
   stall: { role: 'orchestrator', provoke: keepChoreGoing },

@@ -7,10 +7,16 @@ queues:
   post-import: { concurrency: 8 }
   errands: { concurrency: 8, maxRestarts: 1000 }
 
-# The errands give fault points the commits that no scenario makes: ticks, cancels and stalls by the clock.
+# The errands give fault points the commits that no scenario makes: ticks, cancels, stalls by the clock, and events
+# that the API or Catena itself queues.
 tables:
   ticker: { fields: { code: text } }
   chore: { fields: { code: text } }
+  errand_effect: { fields: { effect: text } }
+
+events:
+  errand: { queue: errands, actions: [scripts/actions/errand.ts] }
+  chain.succeeded: { queue: errands, actions: [scripts/actions/errand.ts] }
 
 chains:
   ticker:

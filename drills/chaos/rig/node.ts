@@ -27,6 +27,7 @@ export class ChaosNode {
     private readonly child: LocalNode,
     readonly postgres: TcpProxy,
     readonly redis: TcpProxy,
+    readonly url: string,
     readonly api: ApiClient,
     readonly metricsUrl: string,
   ) {
@@ -62,8 +63,9 @@ export class ChaosNode {
         TMPDIR: workspace.scratch,
       },
     });
-    const api = new ApiClient({ url: `http://127.0.0.1:${port}`, token: workspace.token });
-    return new ChaosNode(plan, child, postgres, redis, api, `http://127.0.0.1:${metricsPort}/metrics`);
+    const url = `http://127.0.0.1:${port}`;
+    const api = new ApiClient({ url, token: workspace.token });
+    return new ChaosNode(plan, child, postgres, redis, url, api, `http://127.0.0.1:${metricsPort}/metrics`);
   }
 
   signal(signal: 'SIGSTOP' | 'SIGCONT'): void {

@@ -72,9 +72,12 @@ export class Rig {
   /** Makes each statement that writes these tables take a while at no cost in CPU, so that faults land inside batches. */
   async slowDown(tables: string[]): Promise<void> {
     await this.query(`create function dawdle() returns trigger language plpgsql
-                      as $$ begin perform pg_sleep(0.1); return null; end $$`);
-    for (const table of tables)
-      await this.query(`create trigger dawdle after insert on ${table} execute function dawdle()`);
+                      as $$ begin perform pg_sleep(tg_argv[0]::float8); return null; end $$`);
+    for (const table of tables) {
+      // Effects come a row at a time. The pause also gives each a later `sys_id` than the one before.
+      const seconds = table.endsWith('_effect') ? 0.02 : 0.1;
+      await this.query(`create trigger dawdle after insert on ${table} execute function dawdle('${seconds}')`);
+    }
   }
 
   private async isUp({ plan, api }: ChaosNode): Promise<boolean> {

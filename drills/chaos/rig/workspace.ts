@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { mkdir, mkdtemp, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, readFile, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -14,7 +14,7 @@ export interface Workspace {
   /** A temporary folder for the feeds, the servers' state and all logs. */
   dir: string;
   scratch: string;
-  /** Where scripts write a line each time that they are entered. */
+  /** Where scripts write a line each time that they are entered, and the callback URLs that they give out. */
   journal: string;
   bin: string;
   token: string;
@@ -32,4 +32,9 @@ export async function makeWorkspace(seed: number): Promise<Workspace> {
   for (const [name, text] of Object.entries(makeFeeds(seed))) await writeFile(join(dir, name), text);
   const bin = join(root, 'dist/apps/cli/src/main.js');
   return { dir, scratch, journal, bin, token: randomBytes(24).toString('hex'), project, bundle };
+}
+
+/** Whole lines only, as a script may be writing the last. */
+export async function readJournal({ journal }: Workspace): Promise<string[]> {
+  return (await readFile(journal, 'utf8')).split('\n').slice(0, -1);
 }

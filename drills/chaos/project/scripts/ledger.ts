@@ -1,13 +1,12 @@
-import { appendFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { PostImportContext } from 'catena';
+import { noteEntry } from './effects.js';
 
 const STEPS = 6;
 
 /** Writes a row for each step to a table with no key, so that a step lost or made twice shows. */
 export default async function (ctx: PostImportContext<number>) {
-  // A file, which no rollback undoes and Catena knows nothing of.
-  appendFileSync(ctx.env('CHAOS_JOURNAL')!, `${ctx.run.id} ${ctx.run.import}\n`);
+  noteEntry(ctx);
   for (let step = (ctx.state ?? 0) + 1; ; step++) {
     await ctx.db.query(
       `insert into ${ctx.run.chain}_ledger (import, step, seen) select $1, $2, count(*) from ${ctx.importSet.table}`,
