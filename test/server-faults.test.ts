@@ -1,5 +1,7 @@
 import { Redis } from 'ioredis';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { CONNECTION_NAME_PREFIX, NODE_LOCK_CLASS } from '#cluster';
+import { ConnectionLost } from '#database';
 import { attemptsOf, useCluster } from './support/cluster.js';
 import { Gate } from './support/gate.js';
 import { until } from './support/until.js';
@@ -73,6 +75,22 @@ test('a restart of PostgreSQL counts no death, though a user thread is still aba
   expect((await cluster.settled(ids[0])).imports[0]).toMatchObject({ state: 'succeeded', rows: { inserted: 3 } });
   expect((await cluster.settled(ids[1])).imports[0]).toMatchObject({ state: 'stalled', reason: 'abandoned' });
   expect(await rows()).toEqual([1, 2, 3]);
+});
+
+test('an orchestrator that froze while it recovered a node keeps nobody from recovering both', async () => {
+  const frozen = await cluster.database.begin();
+  const lock = 'select pg_advisory_lock($1, id) from (values (900001), (900002)) ids (id)';
+  await frozen.query(lock, [NODE_LOCK_CLASS]);
+  await cluster.query(`insert into catena.node (id, name, role, pid) overriding system value
+                       values (900001, 'dead', 'worker', 0), (900002, 'frozen', 'orchestrator', 0)`);
+  await frozen.query(`set application_name = '${CONNECTION_NAME_PREFIX}900002'`);
+  await frozen.query('update catena.node set left_at = now() where id = 900001');
+  onTestFinished(() => frozen.abandon());
+  await frozen.query('select pg_advisory_unlock_all()');
+  await until(
+    async () => (await cluster.query('select from catena.node where pid = 0 and left_at is null')).length === 0,
+  );
+  await expect(frozen.query('select')).rejects.toThrow(ConnectionLost);
 });
 
 test('a revoked attempt commits nothing, even where its node never hears of it', async () => {

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { NodeLease, Versions } from '#cluster';
+import { eachApart, NodeLease, Versions } from '#cluster';
 import { Database, type Queryable, type Transaction } from '#database';
 import { type ChainDefinition, nextTick, type Schedule } from '#definitions';
 import { addTallies, Log } from '#telemetry';
@@ -47,7 +47,7 @@ export class Schedules {
     const due = await this.database.query<{ name: string }>(
       'select name from catena.chain where next_run_at <= now() order by next_run_at',
     );
-    for (const { name } of due) await this.database.transaction('tick', (tx) => this.tick(tx, name));
+    await eachApart(due, ({ name }) => this.database.transaction('tick', (tx) => this.tick(tx, name)));
   }
 
   /** Ticks that pass while a chain is paused are not made up for. */

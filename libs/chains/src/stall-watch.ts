@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { eachApart } from '#cluster';
 import type { StallReason } from '#contracts';
 import { Database, type Queryable } from '#database';
 import { formatDuration } from '#definitions';
@@ -22,8 +23,9 @@ export class StallWatch {
   ) {}
 
   async watch(): Promise<void> {
-    for (const id of new Set((await findChanges(this.database, null)).map(({ run }) => run))) {
-      await this.database.transaction('stall', (tx) =>
+    const runs = new Set((await findChanges(this.database, null)).map(({ run }) => run));
+    await eachApart(runs, (id) =>
+      this.database.transaction('stall', (tx) =>
         this.runs.change(tx, id, async (run) => {
           // Again, now that nothing else can change the run.
           const changes = await findChanges(tx, id);
@@ -33,8 +35,8 @@ export class StallWatch {
           }
           if (changes.length > 0) await run.advance();
         }),
-      );
-    }
+      ),
+    );
   }
 }
 

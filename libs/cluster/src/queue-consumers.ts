@@ -7,11 +7,14 @@ import { type AttemptJob, Delivery, workerOptions } from './delivery.js';
 import { Loops } from './loops.js';
 import { NodeLease } from './node-lease.js';
 
-/** Makes these the queues that workers consume. One that still has work stays, so that nothing is stranded. */
+/**
+ * Makes these the queues that workers consume. One that still has work stays, so that nothing is stranded,
+ * and so does one with an event, since even an ended event may be reprocessed.
+ */
 export async function publishQueues(tx: Transaction, queues: QueueDefinition[]): Promise<void> {
   await tx.query(
     `delete from catena.queue q where name = any($1) or not (
-       exists (select from catena.event where undispatched and queue = q.name)
+       exists (select from catena.event where queue = q.name)
        or exists (select from catena.attempt a join catena.task t on t.id = a.task_id where a.outcome is null and t.queue = q.name))`,
     [queues.map(({ name }) => name)],
   );

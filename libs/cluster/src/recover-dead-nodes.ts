@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Database, type Transaction } from '#database';
 import { type LogLabels, RunLogWriter } from '#telemetry';
+import { eachApart } from './loops.js';
 import { CONNECTION_NAME_PREFIX, NODE_LOCK_CLASS } from './node-lock.js';
 import { type AttemptEnd, Tasks } from './tasks.js';
 import { afterNodeDeath, countDeath, type DeathCount, type RestartRules } from './thread-class.js';
@@ -35,14 +36,13 @@ export class Recovery {
            and database = (select oid from pg_database where datname = current_database()))`,
       [NODE_LOCK_CLASS],
     );
-    for (const node of dead) {
-      // A frozen node's transactions would keep their row locks for ever.
-      await this.database.query(
-        'select pg_terminate_backend(pid) from pg_stat_activity where datname = current_database() and application_name = $1',
-        [CONNECTION_NAME_PREFIX + node.id],
-      );
-      await this.database.transaction('recovery', (tx) => this.recover(tx, node));
-    }
+    if (dead.length === 0) return;
+    // A frozen node's transactions would keep their row locks for ever, and those may be another dead node's rows.
+    await this.database.query(
+      'select pg_terminate_backend(pid) from pg_stat_activity where datname = current_database() and application_name = any($1)',
+      [dead.map(({ id }) => CONNECTION_NAME_PREFIX + id)],
+    );
+    await eachApart(dead, (node) => this.database.transaction('recovery', (tx) => this.recover(tx, node)));
   }
 
   private async recover(tx: Transaction, node: DeadNode): Promise<void> {
