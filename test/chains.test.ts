@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { attemptsOf, statesOf, useCluster } from './support/cluster.js';
 import { Gate } from './support/gate.js';
 import { until } from './support/until.js';
@@ -127,6 +127,32 @@ describe('resume', () => {
     ]);
   });
 
+  test('--latest runs a pre-import script that an import which has not started has gained', async () => {
+    const chain = await chainOf({ a: 'postImport: fail.ts', b: 'after: a' });
+    const { id } = await cluster.run(chain);
+    await chainOf({ a: '', b: 'after: a, preImport: wait.ts' }, '', chain);
+    const run = await cluster.resume(id, { latest: true });
+    expect(attemptsOf(run.imports[1])).toEqual(['pre-import succeeded', 'transform succeeded']);
+  });
+
+  test('--latest does not repeat a script that has committed, and whose callback is on its way', async () => {
+    const chain = await chainOf({ a: 'postImport: wait.ts, stallAfter: 1s' });
+    const gate = await cluster.gate();
+    const id = await cluster.start(chain);
+    await gate.reached();
+    await cluster.importWhere(id, 'a', ({ reason }) => reason === 'no_progress');
+    await cluster.query(`alter table catena.attempt alter due_at set default now() + interval '1 hour'`);
+    await gate.open();
+    await cluster.importWhere(id, 'a', ({ attempts }) => attempts.at(-1)?.outcome === 'succeeded');
+    await cluster.query('alter table catena.attempt alter due_at set default now()');
+    await chainOf({ a: 'postImport: wait.ts' }, '', chain);
+    await until(() => cluster.api.resume(id, { latest: true }).catch(() => false));
+
+    await cluster.query('update catena.attempt set due_at = now() where outcome is null');
+    const { attempts } = await cluster.importWhere(id, 'a', ({ state }) => state === 'succeeded');
+    expect(attempts.filter(({ phase }) => phase === 'post-import')).toHaveLength(1);
+  });
+
   test('--skip passes over the broken import, and those after it run', async () => {
     const { id } = await cluster.run(await chainOf({ a: 'postImport: fail.ts', b: 'after: a' }));
     const run = await cluster.resume(id, { skip: true });
@@ -244,6 +270,17 @@ describe('schedules', () => {
     const { length } = await runsOf(chain);
     expect(await cluster.api.unpause(chain)).toMatchObject({ paused: false, nextRunAt: expect.any(String) });
     await until(async () => (await runsOf(chain)).length > length);
+  });
+
+  test('a chain whose tick keeps failing holds up no other', async () => {
+    const chain = await chainOf({ a: '' }, `schedule: { every: 1h },`);
+    onTestFinished(async () => {
+      await cluster.query(`delete from catena.chain where name = 'broken'`);
+    });
+    await cluster.query(`insert into catena.chain (name, schedule, next_run_at)
+                         values ('broken', '{"everyMs": 1000, "missed": "once"}', now() - interval '1 hour')`);
+    await cluster.query('update catena.chain set next_run_at = now() where name = $1', [chain]);
+    expect(await until(async () => (await runsOf(chain))[0])).toMatchObject({ trigger: 'schedule' });
   });
 
   test.each([

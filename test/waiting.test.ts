@@ -116,6 +116,18 @@ test('it can report a failure, after which resume asks again', async () => {
   await succeeded(id);
 });
 
+test('a checkpoint made after asking does not let resume pass a reported failure for success', async () => {
+  const id = await startWith(`export default async (ctx) => {
+    if (ctx.state === 'asked') return;
+    const { url } = await ctx.defer(); ${mark('url')} await ctx.checkpoint('asked'); }`);
+  await inState(id, 'waiting');
+  await post((await marks())[0]!, '{"error":"disk full"}');
+  await inState(id, 'failed');
+  await cluster.api.resume(id, {});
+  const { state } = await cluster.importWhere(id, 'a', (view) => ['waiting', 'succeeded'].includes(view.state));
+  expect([state, (await marks()).length]).toEqual(['waiting', 2]);
+});
+
 test('an overdue token stalls the run; resume waits again without running the script; after a cancel it is void', async () => {
   const id = await startWith(deferring(`{ timeout: '1s' }`));
   expect((await cluster.settled(id)).imports[0]?.reason).toBe('callback_overdue');
@@ -160,4 +172,20 @@ test('Catena queues its own events, each once', async () => {
     'chain.succeeded,,',
     'import.completed,b,',
   ]);
+});
+
+test('an event can be reprocessed after its queue has been taken out of the project', async () => {
+  const apply = (queues: string, queue: string) =>
+    cluster.apply(
+      `{ tables: { mark: { fields: { note: text } } }, queues: { ${queues} },
+         events: { noted: { queue: ${queue}, actions: [note.ts] } } }`,
+      { 'note.ts': `export default async (ctx) => { ${mark("'noted'")} }` },
+    );
+  await apply('old: { concurrency: 1 }', 'old');
+  const { id } = await cluster.api.queueEvent({ name: 'noted', delay: '1h' });
+  await cluster.api.cancelEvent(id);
+  await apply('', 'events');
+  await cluster.api.reprocessEvent(id);
+  await until(async () => (await cluster.api.event(id)).state === 'processed');
+  expect(await marks()).toEqual(['noted']);
 });

@@ -21,7 +21,7 @@ export async function resumeRun(run: LockedRun, { from, skip }: ResumeRequest, r
     } else if (
       from !== 'import' &&
       (runImport.reason === 'callback_overdue' ||
-        (!redefined && isOverdue(runImport) && (await run.awaitsCallback(runImport))))
+        (!(redefined && step === 'import') && isOverdue(runImport) && (await run.awaitsCallback(runImport))))
     ) {
       // Its script has done its part, and must not do it twice. It gets as long again.
       await run.renewDeadlines(runImport);

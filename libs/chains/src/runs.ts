@@ -61,7 +61,10 @@ export class Runs {
     return { kind: 'started', run: id };
   }
 
-  /** Adds the chain's imports that the run lacks. With `only`, all others are passed over from the start. */
+  /**
+   * Adds the chain's imports that the run lacks. With `only`, all others are passed over from the start.
+   * One that has not started takes its first step from this definition.
+   */
   async addImports(tx: Transaction, run: string, chain: ChainDefinition, only?: string | null): Promise<void> {
     const rows = [...chain.imports.values()].map((definition) => {
       const passedOver = (only ?? definition.name) !== definition.name;
@@ -76,9 +79,10 @@ export class Runs {
     });
     const columns = Object.keys(rows[0]!).join(', ');
     await tx.query(
-      `insert into catena.run_import (run_id, ${columns})
+      `insert into catena.run_import as i (run_id, ${columns})
        select $1, ${columns} from json_populate_recordset(null::catena.run_import, $2)
-       on conflict (run_id, name) do update set stall_after_ms = excluded.stall_after_ms`,
+       on conflict (run_id, name) do update set stall_after_ms = excluded.stall_after_ms,
+         step = case when exists (select from catena.task where run_import = i.id) then i.step else excluded.step end`,
       [run, JSON.stringify(rows)],
     );
   }

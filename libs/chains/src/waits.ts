@@ -45,6 +45,18 @@ export async function dropWaits(tx: Queryable, runImport: string, only: string |
   ]);
 }
 
+/**
+ * Goes back to the checkpoint that stood when the script first waited for anything.
+ * A later one would tell the script that it has already asked for the waits that were dropped.
+ */
+export async function rewindCheckpoint(tx: Queryable, runImport: string): Promise<void> {
+  await tx.query(
+    `with earlier as (delete from catena.script_state where run_import = $1 and phase = 'before-waits' returning state)
+     update catena.script_state set state = earlier.state from earlier where run_import = $1 and phase = 'post-import'`,
+    [runImport],
+  );
+}
+
 export async function nextDueCall(
   database: Queryable,
   runImport: string,
@@ -58,8 +70,13 @@ export async function nextDueCall(
 
 /** `ctx.later` and `ctx.defer`. Each is a row in the script's own transaction. */
 export function waitingMethods(attempt: Attempt, publicUrl: string | undefined): ScriptMethods {
-  const insert = `insert into catena.wait (run_import, due_at, call, token, timeout_ms)
-                  values ($1, clock_timestamp() + $2::float8 * interval '1 ms', $3, $4, $2)`;
+  const insert = `
+    with noted as (
+      insert into catena.script_state
+      values ($1, 'before-waits', (select state from catena.script_state where run_import = $1 and phase = 'post-import'))
+      on conflict do nothing)
+    insert into catena.wait (run_import, due_at, call, token, timeout_ms)
+    values ($1, clock_timestamp() + $2::float8 * interval '1 ms', $3, $4, $2)`;
   const { runImport } = attempt.claim;
   return {
     async later({ transaction }, ...args) {

@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
+import { eachApart } from '#cluster';
 import { Database } from '#database';
 import type { LockedRun, RunImport } from './locked-run.js';
 import { Runs } from './runs.js';
-import { dropWaits, readWaitStanding, WAIT_STANDING } from './waits.js';
+import { dropWaits, readWaitStanding, rewindCheckpoint, WAIT_STANDING } from './waits.js';
 
 const OVERDUE = 'It is still waiting for a callback or a `later` call, and its time is up.';
 
@@ -12,6 +13,7 @@ export async function followWaits(run: LockedRun, runImport: RunImport): Promise
   if (failure !== null) {
     await dropWaits(run.tx, runImport.id);
     // So that a resume asks the other system again.
+    await rewindCheckpoint(run.tx, runImport.id);
     runImport.step = 'post-import';
     return run.endImport(runImport, 'failed', `Its callback reported a failure: ${failure}`);
   }
@@ -35,8 +37,8 @@ export class WakeImports {
        where (i.state = 'waiting' or i.reason = 'callback_overdue') and i.task_id is null
          and (failure is not null or not open or "callIsDue" or overdue <> (i.state = 'stalled'))`,
     );
-    for (const { run: id, name } of due) {
-      await this.database.transaction('wake', (tx) =>
+    await eachApart(due, ({ run: id, name }) =>
+      this.database.transaction('wake', (tx) =>
         this.runs.change(tx, id, async (run) => {
           const runImport = run.imports.get(name)!;
           const waits = runImport.state === 'waiting' || runImport.reason === 'callback_overdue';
@@ -44,7 +46,7 @@ export class WakeImports {
           await followWaits(run, runImport);
           await run.advance();
         }),
-      );
-    }
+      ),
+    );
   }
 }
