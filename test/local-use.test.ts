@@ -43,7 +43,8 @@ test('dev applies the project as it changes, and leaves no process behind even w
     stdio: ['ignore', 'pipe', 'ignore'],
   });
   onTestFinished(() => void dev.kill('SIGKILL'));
-  await once(dev.stdout, 'data');
+  const { url, token, consoleUrl } = JSON.parse(String((await once(dev.stdout, 'data'))[0]));
+  expect(consoleUrl).toBe(`${url}/#token=${token}`);
   expect(await json('run', 'inventory')).toMatchObject({ state: 'succeeded', version: 1 });
   await appendFile(join(dir, 'catena.yaml'), '# changed\n');
   await until(async () => (await json('status')).version === 2);

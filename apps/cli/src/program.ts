@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { eventStates, runStates } from '#contracts';
+import { eventStates, logLevels, roles, runStates } from '#contracts';
 import type { Host, Invocation } from './invocation.js';
 
 type Perform = (command: (cli: Invocation) => Promise<number | void>) => Promise<void>;
@@ -9,6 +9,11 @@ const wholeNumber = (least: number) => (text: string) => {
     throw new InvalidArgumentError(`Give a whole number, ${least} or more.`);
   }
   return Number(text);
+};
+
+const headerText = (text: string) => {
+  if (!/^[!-~]{1,200}$/.test(text)) throw new InvalidArgumentError('Give 1 to 200 ASCII characters, with no space.');
+  return text;
 };
 
 const DATA_HELP = "the local stack's data folder (default: CATENA_DATA_DIR, the project's data/, or the project)";
@@ -40,6 +45,11 @@ export function defineProgram(host: Host, perform: Perform): Command {
     .description('start a run and wait until it ends or stalls')
     .option('--detach', 'only start it')
     .option('--only <import>', 'run this import alone')
+    .option(
+      '--idempotency-key <key>',
+      'start nothing if a run of the chain has this key, and follow that one',
+      headerText,
+    )
     .option('--data <dir>', DATA_HELP)
     .action(action(() => import('./commands/run.js')));
   program
@@ -121,6 +131,8 @@ export function defineProgram(host: Host, perform: Perform): Command {
     .command('logs <run>')
     .description("print a run's log")
     .option('--import <import>', "only this import's lines")
+    .addOption(new Option('--level <level>', 'only lines of this level and above').choices(logLevels))
+    .option('--text <text>', 'only lines that hold this text')
     .action(action(() => import('./commands/logs.js')));
   program
     .command('rejects <run>')
@@ -157,6 +169,28 @@ export function defineProgram(host: Host, perform: Perform): Command {
     .command('setup')
     .description('install PostgreSQL and Redis, where missing')
     .action(action(() => import('./commands/setup.js')));
+
+  program.commandsGroup('Access:');
+  const token = program.command('token').description('create, list or revoke API tokens');
+  token
+    .command('create <name>')
+    .description('create a token, and print it this once')
+    .addOption(new Option('--role <role>', 'what it may do').choices(roles).default('viewer'))
+    .action(action(() => import('./commands/token/create.js')));
+  token
+    .command('list', { isDefault: true })
+    .description('list tokens, newest first (the default)')
+    .action(action(() => import('./commands/token/list.js')));
+  token
+    .command('revoke <name>')
+    .description('revoke a token, by its name or id')
+    .action(action(() => import('./commands/token/revoke.js')));
+  program
+    .command('audit')
+    .description('list who did what, newest first')
+    .option('--actor <name>', 'only what the token of this name did')
+    .option('--limit <n>', 'the most entries to list', wholeNumber(1), 50)
+    .action(action(() => import('./commands/audit.js')));
 
   program.commandsGroup('Serve:');
   program

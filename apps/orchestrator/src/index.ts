@@ -2,16 +2,19 @@ import type { AddressInfo } from 'node:net';
 import { NestFactory } from '@nestjs/core';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import { ClusterModule, readNodeSettings, runNode, Versions } from '#cluster';
-import { API_PREFIX, CatenaError, type ProjectSource } from '#contracts';
+import { CatenaError, type ProjectSource } from '#contracts';
 import { Database } from '#database';
 import { Projects } from '#projects';
 import { Log } from '#telemetry';
-import { ErrorFilter } from './api/error.filter.js';
-import { Tokens } from './api/tokens.js';
+import { Tokens } from './api/access/tokens.js';
+import { LiveChanges } from './api/live/live-changes.js';
+import { setUpHttp } from './api/set-up-http.js';
 import { CallbacksProcessor } from './callbacks.processor.js';
 import { Maintenance } from './maintenance.js';
 import { Metrics } from './metrics.js';
 import { OrchestratorModule } from './orchestrator.module.js';
+
+const SAFE_TOKEN_LENGTH = 20;
 
 export interface OrchestratorOptions {
   /** Applied before the API opens. */
@@ -24,14 +27,11 @@ export async function runOrchestrator(options: OrchestratorOptions): Promise<voi
   const settings = readNodeSettings('orchestrator');
   const root = { module: OrchestratorModule, imports: [await ClusterModule.connect(settings)] };
   const app = await NestFactory.create<NestExpressApplication>(root, { logger: ['error'], bodyParser: false });
-  const tokens = app.get(Tokens);
-  // Ahead of the body parser, so that a stranger cannot make it read anything.
-  app.use(tokens.guard);
-  // Whatever type a callback claims, since `curl -d` calls JSON a form, and a failure must not be read as an empty report.
-  app.useBodyParser('json', { limit: '100mb', type: ({ url = '' }) => url.startsWith(API_PREFIX) });
-  app.useBodyParser('json', { limit: '100kb', type: () => true });
-  app.disable('x-powered-by').set('etag', false);
-  await app.useGlobalFilters(new ErrorFilter(app.get(Log))).init();
+  setUpHttp(app);
+  await app.init();
+  if (settings.token !== undefined && settings.token.length < SAFE_TOKEN_LENGTH) {
+    app.get(Log).warn('CATENA_TOKEN is short enough to be guessed. Make one with `openssl rand -hex 24`');
+  }
 
   await runNode(app, {
     async start() {
@@ -39,11 +39,13 @@ export async function runOrchestrator(options: OrchestratorOptions): Promise<voi
       app.get(CallbacksProcessor).start();
       app.get(Maintenance).start();
       await app.get(Metrics).serve();
-      const token = settings.token === undefined ? await tokens.generate() : undefined;
+      app.get(LiveChanges).start();
       const { port } = (await app.listen(settings.port, settings.host)).address() as AddressInfo;
       const host = ['0.0.0.0', '::'].includes(settings.host) ? '127.0.0.1' : settings.host;
       const url = `http://${host.includes(':') ? `[${host}]` : host}:${port}`;
       await app.get(Database).query('update catena.cluster set public_url = $1', [settings.publicUrl ?? url]);
+      // Only once the port is held, so that a second start by mistake revokes nothing.
+      const token = await app.get(Tokens).renewGenerated();
       if (token) await options.onGeneratedToken({ url, token });
       app.get(Log).info({ url }, 'Listening');
     },

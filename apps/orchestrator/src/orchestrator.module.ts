@@ -5,13 +5,19 @@ import { Recovery, Redelivery } from '#cluster';
 import { CALLBACKS_QUEUE } from '#definitions';
 import { EventControl, EventDispatch } from '#events';
 import { Projects } from '#projects';
+import { AccessController } from './api/access.controller.js';
+import { AuditTrail } from './api/access/audit-trail.js';
+import { Tokens } from './api/access/tokens.js';
 import { CallbacksController } from './api/callbacks.controller.js';
 import { ChainsController } from './api/chains.controller.js';
 import { ClusterController } from './api/cluster.controller.js';
 import { EventsController } from './api/events.controller.js';
 import { HealthController } from './api/health.controller.js';
+import { LiveChanges } from './api/live/live-changes.js';
+import { RecordsController } from './api/records.controller.js';
+import { Admission } from './api/routing/admission.js';
+import { RouteTable } from './api/routing/route-table.js';
 import { RunsController } from './api/runs.controller.js';
-import { Tokens } from './api/tokens.js';
 import { CallbacksProcessor } from './callbacks.processor.js';
 import { Maintenance } from './maintenance.js';
 import { Metrics } from './metrics.js';
@@ -19,22 +25,28 @@ import { Metrics } from './metrics.js';
 @Module({
   imports: [ChainsModule, BullModule.registerQueue({ name: CALLBACKS_QUEUE })],
   controllers: [
+    AccessController,
     CallbacksController,
     ChainsController,
     ClusterController,
     EventsController,
     HealthController,
+    RecordsController,
     RunsController,
   ],
   providers: [
+    Admission,
+    AuditTrail,
     CallbacksProcessor,
     EventControl,
     EventDispatch,
+    LiveChanges,
     Maintenance,
     Metrics,
     Projects,
     Recovery,
     Redelivery,
+    RouteTable,
     Tokens,
   ],
 })

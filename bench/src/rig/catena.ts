@@ -73,7 +73,7 @@ export class Catena {
     });
   }
 
-  private async request<Reply>(path: string, body?: object): Promise<Reply> {
+  async request<Reply>(path: string, body?: object): Promise<Reply> {
     const response = await fetch(`${this.cluster.url}${API_PREFIX}${path}`, {
       headers: { authorization: `Bearer ${this.cluster.token}`, 'content-type': 'application/json' },
       ...(body && { method: 'POST', body: JSON.stringify(body) }),

@@ -1,3 +1,4 @@
+import { api } from './api.js';
 import { events } from './events.js';
 import { load } from './load.js';
 import { nightly } from './nightly.js';
@@ -5,4 +6,4 @@ import { recovery } from './recovery.js';
 import type { Scenario } from './scenario.js';
 import { unplanned } from './unplanned.js';
 
-export const scenarios = new Map<string, Scenario>(Object.entries({ load, nightly, unplanned, recovery, events }));
+export const scenarios = new Map<string, Scenario>(Object.entries({ load, nightly, unplanned, recovery, events, api }));

@@ -3,6 +3,7 @@ import { Versions } from '#cluster';
 import { CatenaError, type ResumeRequest } from '#contracts';
 import { Database } from '#database';
 import type { LockedRun } from './locked-run.js';
+import { onceForKey } from './once-for-key.js';
 import { resumeRun } from './resume-run.js';
 import { Runs } from './runs.js';
 
@@ -15,8 +16,11 @@ export class RunControl {
     private readonly versions: Versions,
   ) {}
 
-  async start(chain: string, only?: string): Promise<string> {
-    const started = await this.database.transaction('start', (tx) => this.runs.start(tx, chain, 'manual', only));
+  /** A start with the key of an earlier one gives that run, and starts none. */
+  async start(chain: string, only?: string, idempotencyKey?: string): Promise<string> {
+    const started = await this.database.transaction('start', (tx) =>
+      onceForKey(tx, chain, only, idempotencyKey, () => this.runs.start(tx, chain, 'manual', only)),
+    );
     if (started.kind === 'started') return started.run;
     throw new CatenaError(
       'conflict',

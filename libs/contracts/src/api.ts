@@ -85,9 +85,10 @@ export interface StatusView {
   nodes: NodeView[];
 }
 
-export type LogLevel = 'debug' | 'info' | 'warn' | 'error';
+export const logLevels = ['debug', 'info', 'warn', 'error'] as const;
+export type LogLevel = (typeof logLevels)[number];
 
-/** GET /runs/:id/logs?import= gives a page of these, oldest first. */
+/** GET /runs/:id/logs?import=&level=&text= gives a page of these, oldest first. */
 export interface LogEntry {
   id: string;
   time: string;
@@ -109,7 +110,7 @@ export type RejectReason =
   | 'ambiguous_reference'
   | 'refused_by_database';
 
-/** GET /runs/:id/rejects/rows?import= gives a page of these, in file order. */
+/** GET /runs/:id/rejects/rows?import=&reason=&column= gives a page of these, in file order. */
 export interface RejectedRow {
   import: string;
   file: string;

@@ -1,5 +1,13 @@
 export type ErrorCode =
-  'invalid_definitions' | 'invalid_request' | 'unauthorized' | 'not_found' | 'conflict' | 'unavailable';
+  | 'invalid_definitions'
+  | 'invalid_request'
+  | 'unauthorized'
+  | 'forbidden'
+  | 'too_large'
+  | 'too_many_requests'
+  | 'not_found'
+  | 'conflict'
+  | 'unavailable';
 
 /** A place in a project's files; `file` is relative to the project's folder. */
 export interface Place {

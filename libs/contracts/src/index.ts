@@ -1,4 +1,6 @@
+export * from './access.js';
 export * from './api.js';
+export type * from './browsing.js';
 export * from './errors.js';
 export * from './events.js';
 export * from './runs.js';

@@ -1,9 +1,20 @@
 export const runStates = ['queued', 'running', 'succeeded', 'failed', 'stalled', 'cancelled', 'superseded'] as const;
 export type RunState = (typeof runStates)[number];
-export type ImportState =
-  'pending' | 'running' | 'waiting' | 'succeeded' | 'skipped' | 'failed' | 'stalled' | 'cancelled';
-export type Phase = 'pre-import' | 'load' | 'transform' | 'post-import';
-export type StallReason = 'abandoned' | 'restart_limit' | 'callback_overdue' | 'no_progress' | 'no_worker';
+export const importStates = [
+  'pending',
+  'running',
+  'waiting',
+  'succeeded',
+  'skipped',
+  'failed',
+  'stalled',
+  'cancelled',
+] as const;
+export type ImportState = (typeof importStates)[number];
+export const phases = ['pre-import', 'load', 'transform', 'post-import'] as const;
+export type Phase = (typeof phases)[number];
+export const stallReasons = ['abandoned', 'restart_limit', 'callback_overdue', 'no_progress', 'no_worker'] as const;
+export type StallReason = (typeof stallReasons)[number];
 export type ThreadClass = 'scheduler' | 'user';
 
 export const attemptOutcomes = [

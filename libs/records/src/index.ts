@@ -17,3 +17,7 @@ export {
 } from './write-records.js';
 export { readOnlyQuery } from './read-only-query.js';
 export { readRecords } from './read-records.js';
+export { describeTable } from './browse/describe-table.js';
+export { listRecords } from './browse/list-records.js';
+export type { Tables } from './browse/record-sql.js';
+export { showRecord } from './browse/show-record.js';

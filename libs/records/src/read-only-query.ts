@@ -1,17 +1,44 @@
 import { CatenaError, messageOf, type SqlResult } from '#contracts';
-import { type Database, sqlState } from '#database';
+import { ConnectionLost, Database, sqlState, type Transaction } from '#database';
+import { readerLogin } from './reader-role.js';
 
-const TIME_LIMIT = '60s';
+const TIME_LIMIT_S = 60;
 const MAX_RESULT_MB = 64;
 
-/** For `catena sql`. */
+/** For `catena sql`. Each query has a connection of its own, which ends without a commit. */
 export async function readOnlyQuery(database: Database, query: string): Promise<SqlResult> {
-  const tx = await database.begin();
+  const { url, role } = await readerLogin(database);
+  const reader = new Database(url);
+  const refuse = (why: string) =>
+    new CatenaError(
+      'conflict',
+      `catena sql could not log in as its read-only role ${role}: ${why}. Let that role in, in pg_hba.conf and in any pooler.`,
+    );
+  try {
+    // A query may change statement_timeout, but not this.
+    const tx = await reader.begin(AbortSignal.timeout((TIME_LIMIT_S + 1) * 1000)).catch((error: unknown) => {
+      const cause = error instanceof ConnectionLost && error.cause;
+      throw /^(28|42)/.test(sqlState(cause) ?? '') ? refuse(messageOf(cause)) : error;
+    });
+    try {
+      // A pooler may log every client in as one user.
+      const { user } = await tx.one<{ user: string }>('select session_user as user');
+      if (user !== role) throw refuse(`the server took it for ${user}`);
+      return await fetchResult(tx, query);
+    } finally {
+      tx.abandon();
+    }
+  } finally {
+    reader.close();
+  }
+}
+
+async function fetchResult(tx: Transaction, query: string): Promise<SqlResult> {
   const rows: unknown[][] = [];
   let size = 0;
   try {
     await tx.query(
-      `set transaction read only; set local statement_timeout = '${TIME_LIMIT}'; set local cursor_tuple_fraction = 1`,
+      `set transaction read only; set local statement_timeout = '${TIME_LIMIT_S}s'; set local cursor_tuple_fraction = 1`,
     );
     // Only a query can be a cursor, which rules out COPY, DO and the other commands that a read-only transaction allows.
     await tx.streamUserQuery({ text: `declare result no scroll cursor for ${query}` }, () => {});
@@ -29,8 +56,6 @@ export async function readOnlyQuery(database: Database, query: string): Promise<
       'invalid_request',
       `${messageOf(error)}${isQuery ? '' : '. catena sql is read-only, and takes one SELECT'}.`,
     );
-  } finally {
-    await tx.rollBack();
   }
 }
 

@@ -1,22 +1,26 @@
 import type {
   ApplyResult,
+  AuditEntry,
   ChainStatus,
   EventOptions,
   EventState,
   EventView,
   LogEntry,
+  NewToken,
   NodeView,
   Page,
   ProjectSource,
   RejectedRow,
   RejectGroup,
   ResumeRequest,
+  Role,
   RunState,
   RunSummary,
   RunView,
   SqlResult,
   StartRequest,
   StatusView,
+  TokenView,
 } from '#contracts';
 import { sendRequest, type Address, type ApiRequest } from './send-request.js';
 
@@ -51,8 +55,9 @@ export class ApiClient {
     return this.post('/sql', { query });
   }
 
-  start(chain: string, request: StartRequest): Promise<RunView> {
-    return this.post(`${chainPath(chain)}/runs`, request);
+  start(chain: string, request: StartRequest, idempotencyKey?: string): Promise<RunView> {
+    const headers = idempotencyKey === undefined ? undefined : { 'idempotency-key': idempotencyKey };
+    return this.json({ method: 'POST', path: `${chainPath(chain)}/runs`, body: request, headers });
   }
 
   pause(chain: string): Promise<ChainStatus> {
@@ -84,8 +89,12 @@ export class ApiClient {
     return this.post(`${runPath(id)}/cancel`);
   }
 
-  logs(id: string, only: string | undefined): AsyncGenerator<LogEntry[]> {
-    return this.pages(`${runPath(id)}/logs`, { import: only }, Infinity);
+  logs(
+    id: string,
+    only: string | undefined,
+    filter: { level?: string | undefined; text?: string | undefined } = {},
+  ): AsyncGenerator<LogEntry[]> {
+    return this.pages(`${runPath(id)}/logs`, { import: only, ...filter }, Infinity);
   }
 
   rejectGroups(id: string, only: string | undefined): Promise<RejectGroup[]> {
@@ -118,6 +127,22 @@ export class ApiClient {
 
   reprocessEvent(id: string): Promise<EventView> {
     return this.post(`${eventPath(id)}/reprocess`);
+  }
+
+  createToken(name: string, role: Role): Promise<NewToken> {
+    return this.post('/tokens', { name, role });
+  }
+
+  tokens(): Promise<TokenView[]> {
+    return collect(this.pages('/tokens', {}, Infinity));
+  }
+
+  revokeToken(nameOrId: string): Promise<TokenView> {
+    return this.post(`/tokens/${encodeURIComponent(nameOrId)}/revoke`);
+  }
+
+  audit(actor: string | undefined, limit: number): Promise<AuditEntry[]> {
+    return collect(this.pages('/audit', { actor }, limit));
   }
 
   private async *pages<Item>(path: string, query: ApiRequest['query'], limit: number): AsyncGenerator<Item[]> {

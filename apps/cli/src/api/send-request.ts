@@ -11,6 +11,7 @@ export interface ApiRequest {
   path: string;
   query?: Record<string, string | number | undefined>;
   body?: unknown;
+  headers?: Record<string, string>;
   /** The longest silence to bear; unlimited if not given. */
   timeoutMs?: number;
   signal?: AbortSignal | undefined;
@@ -47,6 +48,7 @@ async function open({ url: base, token }: Address, request: ApiRequest): Promise
   const http = url.protocol === 'https:' ? await import('node:https') : await import('node:http');
   const body = request.body === undefined ? undefined : JSON.stringify(request.body);
   const headers = {
+    ...request.headers,
     ...(token && { authorization: `Bearer ${token}` }),
     ...(body && { 'content-type': 'application/json' }),
   };
@@ -69,7 +71,10 @@ function errorOf(address: Address, status: number, body: string): Error {
   if (error.code === 'internal') return new ServerFault(error.message);
   if (error.code === 'unauthorized') {
     const what = address.token ? 'refused the token' : 'needs a token';
-    return new CatenaError(error.code, `The orchestrator at ${address.url} ${what}. Set CATENA_TOKEN to its token.`);
+    return new CatenaError(
+      error.code,
+      `The orchestrator at ${address.url} ${what}. Set CATENA_TOKEN to one of its tokens.`,
+    );
   }
   return new CatenaError(error.code, error.message, error.problems);
 }

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { CatenaError, messageOf } from '#contracts';
+import { CatenaError, messageOf, signInLink } from '#contracts';
 import { ApiClient } from '../api/client.js';
 import { dataFolder } from '../cluster/data-folder.js';
 import { devPort } from '../cluster/dev-port.js';
@@ -58,10 +58,12 @@ function applier(cli: Invocation, api: ApiClient, signal: AbortSignal): () => Pr
 
 function announce(cli: Invocation, cluster: LocalCluster, workers: number, dataDir: string): void {
   const { url, token, metricsUrl, databaseUrl, redisUrl } = cluster;
-  cli.result({ url, token, metricsUrl, databaseUrl, redisUrl, dataDir }, () => [
+  const consoleUrl = signInLink(url, token);
+  cli.result({ url, token, consoleUrl, metricsUrl, databaseUrl, redisUrl, dataDir }, () => [
     cli.style('bold', `Catena is running, with ${plural(workers, 'worker')}.`),
     ...indent(
       columns([
+        ['Console', consoleUrl],
         ['API', url],
         ['Metrics', metricsUrl],
         ['Database', `psql ${shellWord(databaseUrl)}`],

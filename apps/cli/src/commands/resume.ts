@@ -23,7 +23,7 @@ export default async function resume(
     if (project) await applyFirst(cli, connection.api, project);
     const run = await resumeOrJoin(connection, id, { from, skip, latest });
     if (options.data !== undefined) rememberDataFolder(await stateFolder(cli), run.id, options.data);
-    return options.detach ? leaveRun(cli, run) : followRun(cli, connection, run);
+    return options.detach ? leaveRun(cli, connection, run) : followRun(cli, connection, run);
   });
 }
 

@@ -11,6 +11,7 @@ import { applyFirst, projectToApply } from '../project/load-project.js';
 
 interface Options extends WorkOptions {
   only?: string;
+  idempotencyKey?: string;
 }
 
 export default async function run(cli: Invocation, chain: string, options: Options): Promise<number> {
@@ -22,10 +23,10 @@ export default async function run(cli: Invocation, chain: string, options: Optio
   return withWorkingCluster(cli, found, data, async (connection) => {
     const started = await afterLeftoverRuns(cli, connection, async () => {
       if (project) await applyFirst(cli, connection.api, project);
-      return connection.api.start(chain, { only });
+      return connection.api.start(chain, { only }, options.idempotencyKey);
     });
     if (data !== undefined) rememberDataFolder(await stateFolder(cli), started.id, data);
-    return options.detach ? leaveRun(cli, started) : followRun(cli, connection, started);
+    return options.detach ? leaveRun(cli, connection, started) : followRun(cli, connection, started);
   });
 }
 

@@ -1,5 +1,6 @@
 import type { StatusView } from '#contracts';
 import { emptyAnswer, withCluster } from '../cluster/connect.js';
+import { printConsoleLinks } from '../cluster/console-link.js';
 import type { Invocation } from '../invocation.js';
 import { statusReport } from '../render/status.js';
 
@@ -8,9 +9,12 @@ const nothing: StatusView = { version: null, chains: [], queues: [], nodes: [] }
 export default function status(cli: Invocation): Promise<void> {
   return withCluster(
     cli,
-    async ({ api, lasting }) => {
-      const view = await api.status();
-      cli.result(view, () => statusReport(view, cli, Date.now(), lasting));
+    async (connection) => {
+      const view = await connection.api.status();
+      cli.result(view, () => statusReport(view, cli, Date.now(), connection.lasting));
+      const troubled = view.chains.filter(({ stalls, failedRun }) => stalls.length > 0 || failedRun !== null);
+      const paths = troubled.map(({ name }) => `/chains/${name}`);
+      await printConsoleLinks(cli, connection, ...(paths.length > 0 ? paths : ['/']));
     },
     emptyAnswer(cli, nothing),
   );

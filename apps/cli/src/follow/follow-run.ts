@@ -1,4 +1,5 @@
 import type { RunView } from '#contracts';
+import { printConsoleLinks } from '../cluster/console-link.js';
 import type { WorkConnection } from '../cluster/working-cluster.js';
 import { ExitStatus, exitStatusOfError, exitStatusOfRun } from '../exit-status.js';
 import type { Invocation } from '../invocation.js';
@@ -14,6 +15,7 @@ export async function followRun(cli: Invocation, connection: WorkConnection, sta
   const run = await waitForRun(cli, connection, started);
   if (!connection.lasting && !connection.signal.aborted) await finishDueEvents(cli, connection);
   cli.result(run, () => runReport(run, cli));
+  await printConsoleLinks(cli, connection, `/runs/${run.id}`);
 
   if (connection.signal.aborted && isBusy(run)) {
     cli.say(
@@ -30,9 +32,10 @@ export async function followRun(cli: Invocation, connection: WorkConnection, sta
   return exitStatusOfRun(run);
 }
 
-export function leaveRun(cli: Invocation, run: RunView): number {
+export async function leaveRun(cli: Invocation, connection: WorkConnection, run: RunView): Promise<number> {
   cli.result(run, () => [
     `${harmless(run.chain)}, run ${run.id}: ${run.state}. To look: ${cli.command('show', run.id)}`,
   ]);
+  await printConsoleLinks(cli, connection, `/runs/${run.id}`);
   return ExitStatus.succeeded;
 }

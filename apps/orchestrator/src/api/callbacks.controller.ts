@@ -1,10 +1,11 @@
-import { Body, Controller, HttpCode, Param, Post } from '@nestjs/common';
+import { Controller } from '@nestjs/common';
 import { z } from 'zod';
 import { CatenaError } from '#contracts';
 import { Database } from '#database';
 import { completeToken } from '#events';
 import { RunLogWriter } from '#telemetry';
-import { name, valid } from './requests.js';
+import * as replies from './routing/replies.js';
+import { type Call, Route } from './routing/route.js';
 
 // Other systems say more than they are asked, and say failure in several ways. None of those may pass for success.
 const report = z
@@ -17,19 +18,15 @@ const report = z
   });
 
 /** The URLs that `ctx.defer` gives out. The token in the path is the only credential. */
-@Controller('callbacks')
+@Controller()
 export class CallbacksController {
   constructor(
     private readonly database: Database,
     private readonly runLog: RunLogWriter,
   ) {}
 
-  @Post(':token')
-  @HttpCode(200)
-  async complete(
-    @Param('token', valid(name)) token: string,
-    @Body(valid(report)) { error }: { error?: string },
-  ): Promise<object> {
+  @Route('POST /callbacks/:token', 'anyone', "End or fail an import's wait", { body: report, reply: replies.ok })
+  async complete({ params: { token }, input: { error } }: Call<typeof report>) {
     const use = await this.database.transaction('token-use', (tx) => completeToken(tx, token, error));
     if (use.kind === 'completed') return { status: 'ok' };
     if (use.kind === 'unknown') throw new CatenaError('not_found', 'There is no such callback.');

@@ -1,10 +1,14 @@
-import { Body, Controller, HttpCode, Param, Post } from '@nestjs/common';
+import { Controller } from '@nestjs/common';
 import { z } from 'zod';
 import { ChainViews, RunControl, RunViews, Schedules } from '#chains';
-import { API_PREFIX, type ChainStatus, type RunView, type StartRequest } from '#contracts';
-import { name, valid } from './requests.js';
+import type { ChainStatus } from '#contracts';
+import { name } from './routing/requests.js';
+import * as replies from './routing/replies.js';
+import { type Call, Route } from './routing/route.js';
 
-@Controller(`${API_PREFIX}/chains/:chain`)
+const startRequest = z.strictObject({ only: name.optional() });
+
+@Controller()
 export class ChainsController {
   constructor(
     private readonly control: RunControl,
@@ -13,24 +17,34 @@ export class ChainsController {
     private readonly schedules: Schedules,
   ) {}
 
-  @Post('runs')
-  async start(
-    @Param('chain', valid(name)) chain: string,
-    @Body(valid(z.strictObject({ only: name.optional() }))) { only }: StartRequest,
-  ): Promise<RunView> {
-    return this.runs.show(await this.control.start(chain, only));
+  @Route('GET /chains', 'viewer', 'List chains, with their recent runs', { reply: z.array(replies.chainOverview) })
+  list() {
+    return this.chains.overview();
   }
 
-  @Post('pause')
-  @HttpCode(200)
-  pause(@Param('chain', valid(name)) chain: string): Promise<ChainStatus> {
-    return this.setPaused(chain, true);
+  @Route('GET /chains/:chain', 'viewer', 'Show a chain, with its imports and recent runs', { reply: replies.chain })
+  show({ params }: Call) {
+    return this.chains.show(params.chain);
   }
 
-  @Post('unpause')
-  @HttpCode(200)
-  unpause(@Param('chain', valid(name)) chain: string): Promise<ChainStatus> {
-    return this.setPaused(chain, false);
+  @Route('POST /chains/:chain/runs', 'operator', 'Start a run', {
+    body: startRequest,
+    headers: z.object({ 'idempotency-key': name.optional() }),
+    reply: replies.run,
+    status: 201,
+  })
+  async start({ params, input, request }: Call<typeof startRequest>) {
+    return this.runs.show(await this.control.start(params.chain, input.only, request.get('idempotency-key')));
+  }
+
+  @Route('POST /chains/:chain/pause', 'operator', "Hold a chain's schedule", { reply: replies.chainStatus })
+  pause({ params }: Call) {
+    return this.setPaused(params.chain, true);
+  }
+
+  @Route('POST /chains/:chain/unpause', 'operator', "Release a chain's schedule", { reply: replies.chainStatus })
+  unpause({ params }: Call) {
+    return this.setPaused(params.chain, false);
   }
 
   private async setPaused(chain: string, paused: boolean): Promise<ChainStatus> {

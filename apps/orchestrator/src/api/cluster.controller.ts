@@ -1,38 +1,36 @@
-import { Body, Controller, Get, HttpCode, Post, Put } from '@nestjs/common';
+import { Controller } from '@nestjs/common';
 import { z } from 'zod';
 import { ChainViews } from '#chains';
 import { readNodes, readQueues, Versions } from '#cluster';
-import {
-  API_PREFIX,
-  type ApplyResult,
-  type NodeView,
-  type ProjectSource,
-  type SqlResult,
-  type StatusView,
-} from '#contracts';
 import { Database } from '#database';
 import { Projects } from '#projects';
-import { readOnlyQuery } from '#records';
-import { valid } from './requests.js';
+import { LiveChanges } from './live/live-changes.js';
+import { openApiDocument } from './routing/openapi.js';
+import { RouteTable } from './routing/route-table.js';
+import * as replies from './routing/replies.js';
+import { type Call, Route } from './routing/route.js';
 
 const texts = z.record(z.string(), z.string());
+const project = z.strictObject({ files: texts, scripts: texts });
 
-@Controller(API_PREFIX)
+@Controller()
 export class ClusterController {
   constructor(
     private readonly database: Database,
     private readonly projects: Projects,
     private readonly chains: ChainViews,
     private readonly versions: Versions,
+    private readonly live: LiveChanges,
+    private readonly table: RouteTable,
   ) {}
 
-  @Put('definitions')
-  apply(@Body(valid(z.strictObject({ files: texts, scripts: texts }))) source: ProjectSource): Promise<ApplyResult> {
-    return this.projects.apply(source);
+  @Route('PUT /definitions', 'admin', 'Apply a project', { body: project, maxBytes: 100 << 20, reply: replies.applied })
+  apply({ input }: Call<typeof project>) {
+    return this.projects.apply(input);
   }
 
-  @Get('status')
-  async status(): Promise<StatusView> {
+  @Route('GET /status', 'viewer', 'Show chains, queues and nodes', { reply: replies.status })
+  async status() {
     return {
       version: (await this.versions.latest(this.database))?.number ?? null,
       chains: await this.chains.read(),
@@ -41,14 +39,23 @@ export class ClusterController {
     };
   }
 
-  @Get('nodes')
-  nodes(): Promise<NodeView[]> {
+  @Route('GET /nodes', 'viewer', 'List the living nodes', { reply: z.array(replies.node) })
+  nodes() {
     return readNodes(this.database);
   }
 
-  @Post('sql')
-  @HttpCode(200)
-  sql(@Body(valid(z.strictObject({ query: z.string().min(1) }))) { query }: { query: string }): Promise<SqlResult> {
-    return readOnlyQuery(this.database, query);
+  @Route('GET /queues', 'viewer', 'List queues', { reply: z.array(replies.queue) })
+  queues() {
+    return readQueues(this.database);
+  }
+
+  @Route('GET /changes', 'viewer', 'Follow changes, as server-sent events', { produces: 'text/event-stream' })
+  changes({ caller, response }: Call) {
+    this.live.open(caller, response);
+  }
+
+  @Route('GET /openapi.json', 'viewer', 'Describe this API', { reply: z.looseObject({}) })
+  describe() {
+    return openApiDocument(this.table.routes);
   }
 }

@@ -7,9 +7,12 @@ import type { Log } from '#telemetry';
 const statuses: Record<ErrorCode | 'internal', number> = {
   invalid_request: 400,
   unauthorized: 401,
+  forbidden: 403,
   not_found: 404,
   conflict: 409,
+  too_large: 413,
   invalid_definitions: 422,
+  too_many_requests: 429,
   internal: 500,
   unavailable: 503,
 };
@@ -20,16 +23,20 @@ export class ErrorFilter implements ExceptionFilter {
   constructor(private readonly log: Log) {}
 
   catch(thrown: unknown, host: ArgumentsHost): void {
-    const error = describe(thrown);
+    const error = describeError(thrown);
     if (error.code === 'internal') this.log.error({ err: thrown }, 'A request failed');
     const response = host.switchToHttp().getResponse<Response>();
     // Half a download must not pass for a whole one.
     if (response.headersSent) response.destroy();
-    else response.status(statuses[error.code]).json({ error } satisfies ErrorReply);
+    else
+      response
+        .status(statuses[error.code])
+        .type('json')
+        .json({ error } satisfies ErrorReply);
   }
 }
 
-function describe(thrown: unknown): ErrorReply['error'] {
+export function describeError(thrown: unknown): ErrorReply['error'] {
   const message = messageOf(thrown);
   if (thrown instanceof CatenaError) {
     return { code: thrown.code, message, ...(thrown.problems.length > 0 && { problems: thrown.problems }) };

@@ -1,39 +1,58 @@
-import { Body, Controller, Get, HttpCode, Param, Post, Query } from '@nestjs/common';
+import { Controller } from '@nestjs/common';
 import { z } from 'zod';
-import { API_PREFIX, eventStates, type EventView, type Page } from '#contracts';
-import { EventControl, type EventFilter } from '#events';
-import { id, limit, name, valid } from './requests.js';
+import { eventStates } from '#contracts';
+import { EventControl } from '#events';
+import { name, paged } from './routing/requests.js';
+import * as replies from './routing/replies.js';
+import { type Call, Route } from './routing/route.js';
 
-const filter = z.object({ name: name.optional(), state: z.enum(eventStates).optional(), cursor: id.optional(), limit });
+const filter = paged.extend({ name: name.optional(), state: z.enum(eventStates).optional() });
 
-@Controller(`${API_PREFIX}/events`)
+// Only the shape: the values are checked where scripts' events are.
+const parm = z.union([z.string(), z.number()]).nullish();
+const eventRequest = z.strictObject({
+  name,
+  record: z.object({ table: z.string(), id: z.string() }).nullish(),
+  parm1: parm,
+  parm2: parm,
+  payload: z.unknown().optional(),
+  queue: z.string().optional(),
+  at: z.string().optional(),
+  delay: z.string().optional(),
+  idempotencyKey: z.string().optional(),
+});
+
+@Controller()
 export class EventsController {
   constructor(private readonly events: EventControl) {}
 
-  @Post()
-  queue(@Body(valid(z.looseObject({ name }))) { name: event, ...options }: { name: string }): Promise<EventView> {
+  @Route('POST /events', 'operator', 'Queue an event', {
+    body: eventRequest,
+    maxBytes: 4 << 20,
+    reply: replies.event,
+    status: 201,
+  })
+  queue({ input: { name: event, ...options } }: Call<typeof eventRequest>) {
     return this.events.queue(event, options);
   }
 
-  @Get()
-  list(@Query(valid(filter)) wanted: EventFilter): Promise<Page<EventView>> {
-    return this.events.list(wanted);
+  @Route('GET /events', 'viewer', 'List events, newest first', { query: filter, reply: replies.page(replies.event) })
+  list({ input }: Call<typeof filter>) {
+    return this.events.list(input);
   }
 
-  @Get(':event')
-  show(@Param('event', valid(id)) event: string): Promise<EventView> {
-    return this.events.show(event);
+  @Route('GET /events/:event', 'viewer', 'Show an event', { reply: replies.event })
+  show({ params }: Call) {
+    return this.events.show(params.event);
   }
 
-  @Post(':event/cancel')
-  @HttpCode(200)
-  cancel(@Param('event', valid(id)) event: string): Promise<EventView> {
-    return this.events.cancel(event);
+  @Route('POST /events/:event/cancel', 'operator', 'Cancel an event that is waiting', { reply: replies.event })
+  cancel({ params }: Call) {
+    return this.events.cancel(params.event);
   }
 
-  @Post(':event/reprocess')
-  @HttpCode(200)
-  reprocess(@Param('event', valid(id)) event: string): Promise<EventView> {
-    return this.events.reprocess(event);
+  @Route('POST /events/:event/reprocess', 'operator', 'Make an ended event ready again', { reply: replies.event })
+  reprocess({ params }: Call) {
+    return this.events.reprocess(params.event);
   }
 }

@@ -1,19 +1,21 @@
-import { Controller, Get } from '@nestjs/common';
+import { Controller } from '@nestjs/common';
 import { NodeLease } from '#cluster';
 import { CatenaError } from '#contracts';
+import * as replies from './routing/replies.js';
+import { Route } from './routing/route.js';
 
 @Controller()
 export class HealthController {
   constructor(private readonly lease: NodeLease) {}
 
-  @Get('healthz')
-  alive(): object {
+  @Route('GET /healthz', 'anyone', 'Check that the orchestrator is alive', { reply: replies.ok })
+  alive() {
     return { status: 'ok' };
   }
 
   /** Redis does not count: without it work waits, and operators need the API more than ever. */
-  @Get('readyz')
-  ready(): object {
+  @Route('GET /readyz', 'anyone', 'Check that it reaches PostgreSQL', { reply: replies.ok })
+  ready() {
     if (!this.lease.identity) throw new CatenaError('unavailable', 'The orchestrator has no connection to PostgreSQL.');
     return { status: 'ok' };
   }

@@ -1,30 +1,17 @@
 import { pipeline } from 'node:stream/promises';
-import { Body, Controller, Get, HttpCode, Param, Post, Query, Res } from '@nestjs/common';
-import type { Response } from 'express';
+import { Controller } from '@nestjs/common';
 import { z } from 'zod';
-import { RunControl, type RunFilter, RunViews } from '#chains';
-import {
-  API_PREFIX,
-  type LogEntry,
-  type Page,
-  type RejectedRow,
-  type RejectGroup,
-  type ResumeRequest,
-  runStates,
-  type RunSummary,
-  type RunView,
-} from '#contracts';
+import { RunControl, RunViews } from '#chains';
+import { logLevels, runStates } from '#contracts';
 import { Database } from '#database';
-import { readRejectedRows, readRejectGroups, rejectsAsCsv } from '#imports';
+import { countRejects, pageRejects, rejectsAsCsv } from '#imports';
 import { readRunLog } from '#telemetry';
-import { id, limit, name, valid } from './requests.js';
+import { pageOf } from './routing/page-of.js';
+import { name, paged, text } from './routing/requests.js';
+import * as replies from './routing/replies.js';
+import { type Call, Route } from './routing/route.js';
 
-const runFilter = z.object({
-  chain: name.optional(),
-  state: z.enum(runStates).optional(),
-  cursor: id.optional(),
-  limit,
-});
+const runFilter = paged.extend({ chain: name.optional(), state: z.enum(runStates).optional() });
 const waiting = z.object({ wait: z.coerce.number().min(0).max(30_000).default(0) });
 const resumeRequest = z.strictObject({
   from: name.optional(),
@@ -32,19 +19,18 @@ const resumeRequest = z.strictObject({
   latest: z.boolean().optional(),
 });
 const ofImport = z.object({ import: name.optional() });
-const logFilter = ofImport.extend({ cursor: id.optional(), limit });
-const rejectFilter = ofImport.extend({
+const logFilter = paged.extend({ ...ofImport.shape, level: z.enum(logLevels).optional(), text: text.optional() });
+const rejectFilter = paged.extend({
+  ...ofImport.shape,
+  reason: name.optional(),
+  column: text.optional(),
   cursor: z
     .string()
     .regex(/^\d{1,15}-\d{1,9}$/)
     .optional(),
-  limit,
 });
 
-type OfImport = z.infer<typeof ofImport>;
-type PageOfImport = z.infer<typeof logFilter>;
-
-@Controller(`${API_PREFIX}/runs`)
+@Controller()
 export class RunsController {
   constructor(
     private readonly database: Database,
@@ -52,73 +38,66 @@ export class RunsController {
     private readonly runs: RunViews,
   ) {}
 
-  @Get()
-  list(@Query(valid(runFilter)) filter: RunFilter): Promise<Page<RunSummary>> {
-    return this.runs.list(filter);
+  @Route('GET /runs', 'viewer', 'List runs, newest first', {
+    query: runFilter,
+    reply: replies.page(replies.runSummary),
+  })
+  list({ input }: Call<typeof runFilter>) {
+    return this.runs.list(input);
   }
 
-  @Get(':run')
-  async show(
-    @Param('run', valid(id)) run: string,
-    @Query(valid(waiting)) { wait }: { wait: number },
-  ): Promise<RunView> {
+  @Route('GET /runs/:run', 'viewer', 'Show a run, with its imports and attempts', {
+    query: waiting,
+    reply: replies.run,
+  })
+  async show({ params: { run }, input: { wait } }: Call<typeof waiting>) {
     if (wait > 0) await this.runs.waitUntilSettled(run, wait);
     return this.runs.show(run);
   }
 
-  @Post(':run/resume')
-  @HttpCode(200)
-  async resume(
-    @Param('run', valid(id)) run: string,
-    @Body(valid(resumeRequest)) request: ResumeRequest,
-  ): Promise<RunView> {
-    await this.control.resume(run, request);
+  @Route('POST /runs/:run/resume', 'operator', 'Resume a run', { body: resumeRequest, reply: replies.run })
+  async resume({ params: { run }, input }: Call<typeof resumeRequest>) {
+    await this.control.resume(run, input);
     return this.runs.show(run);
   }
 
-  @Post(':run/cancel')
-  @HttpCode(200)
-  async cancel(@Param('run', valid(id)) run: string): Promise<RunView> {
+  @Route('POST /runs/:run/cancel', 'operator', 'Cancel a run', { reply: replies.run })
+  async cancel({ params: { run } }: Call) {
     await this.control.cancel(run);
     return this.runs.show(run);
   }
 
-  @Get(':run/logs')
-  async logs(
-    @Param('run', valid(id)) run: string,
-    @Query(valid(logFilter)) filter: PageOfImport,
-  ): Promise<Page<LogEntry>> {
-    await this.runs.assertExists(run, filter.import);
-    const items = await readRunLog(this.database, run, filter);
-    return { items, next: items.length === filter.limit ? items.at(-1)!.id : null };
+  @Route('GET /runs/:run/logs', 'viewer', "List a run's log, oldest first", {
+    query: logFilter,
+    reply: replies.page(replies.logEntry),
+  })
+  async logs({ params: { run }, input }: Call<typeof logFilter>) {
+    await this.runs.assertExists(run, input.import);
+    return pageOf(await readRunLog(this.database, run, input), input.limit);
   }
 
-  @Get(':run/rejects')
-  async rejects(
-    @Param('run', valid(id)) run: string,
-    @Query(valid(ofImport)) filter: OfImport,
-  ): Promise<RejectGroup[]> {
-    await this.runs.assertExists(run, filter.import);
-    return readRejectGroups(this.database, run, filter.import);
+  @Route('GET /runs/:run/rejects', 'viewer', 'Count rejected rows by reason', {
+    query: ofImport,
+    reply: z.array(replies.rejectGroup),
+  })
+  async rejects({ params: { run }, input }: Call<typeof ofImport>) {
+    await this.runs.assertExists(run, input.import);
+    return countRejects(this.database, run, input.import);
   }
 
-  @Get(':run/rejects/rows')
-  async rejectedRows(
-    @Param('run', valid(id)) run: string,
-    @Query(valid(rejectFilter)) filter: PageOfImport,
-  ): Promise<Page<RejectedRow>> {
-    await this.runs.assertExists(run, filter.import);
-    return readRejectedRows(this.database, run, filter);
+  @Route('GET /runs/:run/rejects/rows', 'viewer', 'List rejected rows, in file order', {
+    query: rejectFilter,
+    reply: replies.page(replies.rejectedRow),
+  })
+  async rejectedRows({ params: { run }, input }: Call<typeof rejectFilter>) {
+    await this.runs.assertExists(run, input.import);
+    return pageRejects(this.database, run, input);
   }
 
-  @Get(':run/rejects/csv')
-  async rejectsCsv(
-    @Param('run', valid(id)) run: string,
-    @Query(valid(ofImport)) filter: OfImport,
-    @Res() response: Response,
-  ): Promise<void> {
-    await this.runs.assertExists(run, filter.import);
-    const csv = await rejectsAsCsv(this.database, run, filter.import);
-    await pipeline(csv, response.type('text/csv; charset=utf-8'));
+  @Route('GET /runs/:run/rejects/csv', 'viewer', 'Download rejected rows', { query: ofImport, produces: 'text/csv' })
+  async rejectsCsv({ params: { run }, input, response }: Call<typeof ofImport>) {
+    await this.runs.assertExists(run, input.import);
+    const csv = await rejectsAsCsv(this.database, run, input.import);
+    await pipeline(csv, response.attachment(`run-${run}-rejects.csv`));
   }
 }

@@ -1,0 +1,24 @@
+import { z } from 'zod';
+import { CatenaError } from '#contracts';
+
+export function validated<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
+  const parsed = schema.safeParse(value ?? {});
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues
+    .slice(0, 10)
+    .map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message));
+  throw new CatenaError('invalid_request', problems.join('; '));
+}
+
+export const name = z.string().regex(/^[^\0]{1,200}$/, 'A name has 1 to 200 characters.');
+export const text = z.string().regex(/^[^\0]{0,200}$/, 'Give at most 200 characters.');
+export const id = z.string().regex(/^\d{1,18}$/, 'An id is a number, as `catena runs` shows.');
+export const recordId = z.guid("A record's id is its sys_id, a UUID.");
+const limit = z.coerce.number().int().min(1).max(1_000).default(100);
+
+/** The query of a list. A cursor is the `next` of the page before. */
+export const paged = z.object({ cursor: id.optional(), limit });
+
+/** What each `:name` in a route's path may hold. */
+export const pathParameters = z.object({ chain: name, run: id, event: id, table: name, record: recordId, token: name });
+export type PathParameters = z.output<typeof pathParameters>;
