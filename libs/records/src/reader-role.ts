@@ -10,7 +10,7 @@ interface Reader {
   database: string;
   user: string;
   exists: boolean;
-  /** The tables and views in `public` that it cannot read yet, and that Catena may grant. */
+  /** The tables, views and sequences in `public` that it cannot read yet, and that Catena may grant. */
   ungranted: string[];
 }
 
@@ -19,7 +19,7 @@ function readReader(database: Queryable): Promise<Reader> {
     `select name as role, reader_password as password, current_database() as database, current_user as user,
        r.oid is not null as exists,
        array(select c.oid::regclass::text from pg_class c
-             where c.relnamespace = 'public'::regnamespace and c.relkind in ('r', 'p', 'v', 'm', 'f')
+             where c.relnamespace = 'public'::regnamespace and c.relkind in ('r', 'p', 'v', 'm', 'f', 'S')
                and has_table_privilege(c.oid, 'select with grant option')
                and has_table_privilege(r.oid, c.oid, 'select') is not true) as ungranted
      from catena.cluster cross join concat('catena_reader_', left(id::text, 8)) name
