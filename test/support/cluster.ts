@@ -58,6 +58,9 @@ export class TestCluster {
       await this.api.cancel(id).catch(() => {});
     }
     await this.query(`update catena.event set state = 'cancelled', undispatched = false where undispatched`);
+    await this.query(
+      'truncate catena.archive_log, catena.cleared_link, catena.restored_record, catena.reference_migration cascade',
+    );
     const tables = await this.query(`select quote_ident(tablename) as name from pg_tables where schemaname = 'public'`);
     if (tables.length > 0) await this.query(`truncate ${tables.map(({ name }) => name).join(', ')}`);
     await this.apply('tables: { unused: { fields: { unused: text } } }');

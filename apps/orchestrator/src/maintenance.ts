@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { ArchiveSchedules } from '#archive';
 import { Schedules, StallWatch, WakeImports } from '#chains';
 import { Loops, NodeLease, NodeSettings, Recovery, Redelivery } from '#cluster';
 import { Database } from '#database';
@@ -14,6 +15,7 @@ export class Maintenance {
     private readonly redelivery: Redelivery,
     private readonly stalls: StallWatch,
     private readonly schedules: Schedules,
+    private readonly archive: ArchiveSchedules,
     private readonly waiting: WakeImports,
     private readonly events: EventDispatch,
     private readonly lease: NodeLease,
@@ -34,6 +36,9 @@ export class Maintenance {
       this.loops.every('events', 250, () => this.events.dispatchDueEvents()),
     );
     this.loops.every('tallies', 60_000, () => foldTallies(this.database));
-    if (this.settings.schedules) this.loops.every('schedules', 250, () => this.schedules.startDueRuns());
+    if (!this.settings.schedules) return;
+    this.loops.every('schedules', 250, () => this.schedules.startDueRuns());
+    this.loops.every('archive', 500, () => this.archive.startDueRules());
+    this.loops.every('destroy', 10_000, () => this.archive.destroyExpired());
   }
 }

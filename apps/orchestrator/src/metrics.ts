@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { addArchiveMetrics, ArchiveViews } from '#archive';
 import { addChainMetrics, ChainViews } from '#chains';
 import { addClusterMetrics, NodeSettings, Versions } from '#cluster';
 import { Database } from '#database';
@@ -13,6 +14,7 @@ export class Metrics {
   constructor(
     private readonly database: Database,
     private readonly chains: ChainViews,
+    private readonly archive: ArchiveViews,
     private readonly versions: Versions,
     private readonly settings: NodeSettings,
   ) {}
@@ -27,6 +29,7 @@ export class Metrics {
     await addChainMetrics(scrape, this.database, await this.chains.read(), latest?.bundle);
     await addClusterMetrics(scrape, this.database);
     await addEventMetrics(scrape, this.database, latest?.bundle);
+    await addArchiveMetrics(scrape, this.archive);
     return scrape;
   }
 }

@@ -4,10 +4,11 @@ import { ChainsModule } from '#chains';
 import { Recovery, Redelivery } from '#cluster';
 import { CALLBACKS_QUEUE } from '#definitions';
 import { EventControl, EventDispatch } from '#events';
-import { Projects } from '#projects';
+import { ProjectsModule } from '#projects';
 import { AccessController } from './api/access.controller.js';
 import { AuditTrail } from './api/access/audit-trail.js';
 import { Tokens } from './api/access/tokens.js';
+import { ArchiveController } from './api/archive.controller.js';
 import { CallbacksController } from './api/callbacks.controller.js';
 import { ChainsController } from './api/chains.controller.js';
 import { ClusterController } from './api/cluster.controller.js';
@@ -23,9 +24,10 @@ import { Maintenance } from './maintenance.js';
 import { Metrics } from './metrics.js';
 
 @Module({
-  imports: [ChainsModule, BullModule.registerQueue({ name: CALLBACKS_QUEUE })],
+  imports: [ChainsModule, ProjectsModule, BullModule.registerQueue({ name: CALLBACKS_QUEUE })],
   controllers: [
     AccessController,
+    ArchiveController,
     CallbacksController,
     ChainsController,
     ClusterController,
@@ -43,7 +45,6 @@ import { Metrics } from './metrics.js';
     LiveChanges,
     Maintenance,
     Metrics,
-    Projects,
     Recovery,
     Redelivery,
     RouteTable,

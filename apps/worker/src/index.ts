@@ -1,6 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 import { Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
+import { ArchiveJobs, Migrations } from '#archive';
 import { ChainsModule, ImportSteps } from '#chains';
 import {
   AttemptRunner,
@@ -9,12 +10,14 @@ import {
   QueueConsumers,
   readNodeSettings,
   runNode,
+  type TaskHandler,
   TaskHandlers,
 } from '#cluster';
 import { EventBatches } from '#events';
+import { Projects, ProjectsModule } from '#projects';
 import { Scrape, serveMetrics } from '#telemetry';
 
-@Module({ imports: [ChainsModule], providers: [EventBatches, QueueConsumers] })
+@Module({ imports: [ChainsModule, ProjectsModule], providers: [EventBatches, QueueConsumers] })
 class WorkerModule {}
 
 /** Runs a worker in this process until a signal stops it. */
@@ -24,11 +27,14 @@ export async function runWorker(): Promise<void> {
   const settings = readNodeSettings('worker');
   const root = { module: WorkerModule, imports: [await ClusterModule.connect(settings)] };
   const app = await NestFactory.createApplicationContext(root, { logger: ['error'] });
-  for (const [kind, handler] of Object.entries(app.get(ImportSteps).handlers()))
-    app.get(TaskHandlers).set(kind, handler);
-
-  const batches = app.get(EventBatches);
-  app.get(TaskHandlers).set('events', (attempt) => batches.run(attempt));
+  const handlers: Record<string, TaskHandler> = {
+    ...app.get(ImportSteps).handlers(),
+    events: (attempt) => app.get(EventBatches).run(attempt),
+    archive: (attempt) => app.get(ArchiveJobs).run(attempt),
+    migration: (attempt) =>
+      app.get(Migrations).run(attempt, (tx, column) => app.get(Projects).changeLiveType(tx, column)),
+  };
+  for (const [kind, handler] of Object.entries(handlers)) app.get(TaskHandlers).set(kind, handler);
 
   async function scrape(): Promise<Scrape> {
     if (!app.get(NodeLease).identity) throw new Error('This worker does not hold its node lock.');

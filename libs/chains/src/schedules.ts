@@ -1,9 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { eachApart, NodeLease, Versions } from '#cluster';
 import { Database, type Queryable, type Transaction } from '#database';
-import { type ChainDefinition, nextTick, type Schedule } from '#definitions';
+import { type ChainDefinition, dueTick, nextTick, type Schedule } from '#definitions';
 import { addTallies, Log } from '#telemetry';
-import { dueTick } from './due-tick.js';
 import { Runs } from './runs.js';
 
 /** The database's clock, which all replicas share. */

@@ -1,9 +1,10 @@
 import { Injectable } from '@nestjs/common';
 import { CatenaError, type ProjectSource } from '#contracts';
 import type { Queryable } from '#database';
-import { type Bundle, type ChainDefinition, compileProject, didYouMean } from '#definitions';
+import { type Bundle, type ChainDefinition, compileProject, didYouMean, holdAsText } from '#definitions';
 
 const VERSIONS_KEPT = 8;
+const APPLY_LOCK = `hashtextextended('catena.apply', 0)`;
 
 export interface Version {
   number: number;
@@ -18,11 +19,11 @@ export class Versions {
   async get(database: Queryable, number: number): Promise<Bundle> {
     let bundle = this.compiled.get(number);
     if (!bundle) {
-      const { source } = await database.one<{ source: ProjectSource }>(
-        'select source from catena.version where id = $1',
+      const { source, converting } = await database.one<{ source: ProjectSource; converting: string[] }>(
+        'select source, converting from catena.version where id = $1',
         [number],
       );
-      bundle = compileProject(source);
+      bundle = holdAsText(compileProject(source), converting);
       if (this.compiled.size === VERSIONS_KEPT) this.compiled.delete(this.compiled.keys().next().value!);
       this.compiled.set(number, bundle);
     }
@@ -32,6 +33,18 @@ export class Versions {
   async latest(database: Queryable): Promise<Version | undefined> {
     const { number } = await database.one<{ number: number | null }>('select max(id) as number from catena.version');
     return number === null ? undefined : { number, bundle: await this.get(database, number) };
+  }
+
+  /** The version that the tables fit, which stays in force until `tx` ends. */
+  async hold(tx: Queryable): Promise<Version> {
+    await tx.query(`select pg_advisory_xact_lock_shared(${APPLY_LOCK})`);
+    return this.required(tx);
+  }
+
+  /** Waits for those who hold the version, and keeps them out until `tx` ends. */
+  async lockForChange(tx: Queryable): Promise<Version | undefined> {
+    await tx.query(`select pg_advisory_xact_lock(${APPLY_LOCK})`);
+    return this.latest(tx);
   }
 
   async required(database: Queryable): Promise<Version> {

@@ -27,6 +27,11 @@ export function isDeadlock(error: unknown): boolean {
   return sqlState(error) === '40P01';
 }
 
+/** Whether a change of schema gave up waiting for a table. */
+export function isBusyTable(error: unknown): boolean {
+  return sqlState(error) === '55P03' || isDeadlock(error);
+}
+
 /** Whether a commit was refused because its attempt is no longer current. */
 export function isFenced(error: unknown): boolean {
   return sqlState(error) === 'CT001';

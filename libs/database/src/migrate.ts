@@ -4,8 +4,9 @@ import initial from './migrations/001-initial.js';
 import events from './migrations/002-events.js';
 import sources from './migrations/003-sources.js';
 import access from './migrations/004-access.js';
+import archive from './migrations/005-archive.js';
 
-const migrations = [initial, events, sources, access];
+const migrations = [initial, events, sources, access, archive];
 
 /** Brings Catena's own schema up to date. Any number of nodes may call it at once. */
 export async function migrate(database: Database): Promise<void> {

@@ -8,6 +8,7 @@ export interface Bundle {
   chains: Map<string, ChainDefinition>;
   /** The declared events. A built-in one is here only where the project declares it. */
   events: Map<string, EventDefinition>;
+  archive: Map<string, ArchiveRule>;
   /** Bundled code, by the script's path. */
   scripts: Map<string, string>;
 }
@@ -17,7 +18,16 @@ export interface TableDefinition {
   place: Place;
   /** Empty where the table has no key. */
   key: string[];
+  /** Those that it inherits first. */
   fields: Map<string, FieldDefinition>;
+  /** The value field that stands for a record; undefined where it has none. */
+  display: string | undefined;
+  /** The tables that it extends, nearest first. */
+  ancestors: string[];
+  /** The table that holds its records: itself, or its furthest ancestor. */
+  root: string;
+  /** Itself, and every table that extends it. */
+  classes: string[];
 }
 
 export type ValueType = 'text' | 'integer' | 'decimal' | 'boolean' | 'date' | 'timestamp' | 'duration' | 'json';
@@ -41,6 +51,8 @@ export interface ValueField extends FieldBase, Spelling {
   ignoreCase: boolean;
   /** For text only: the values allowed. */
   choices: string[] | undefined;
+  /** For text whose values are being converted: what the project says that it is. */
+  becoming?: ReferenceField;
 }
 
 export interface ReferenceField extends FieldBase {
@@ -152,3 +164,28 @@ export interface LookupPart {
 }
 
 export type Mapping = ValueMapping | ReferenceMapping;
+
+export interface ArchiveRule {
+  name: string;
+  place: Place;
+  table: string;
+  /** A SQL condition on the table. */
+  where: string;
+  /** Every reference to a record that the rule may take away. */
+  related: RelatedAction[];
+  /** The tables whose records it may archive. */
+  archives: string[];
+  references: 'retain' | 'display';
+  schedule: Schedule | undefined;
+  queue: string;
+  destroyAfterMs: number | undefined;
+  /** How long a restored record is left alone. */
+  rearchiveAfterMs: number;
+  batchSize: number;
+}
+
+export interface RelatedAction {
+  table: string;
+  field: string;
+  action: 'archive' | 'clear' | 'delete';
+}

@@ -177,7 +177,7 @@ describe('refusals', () => {
   test.each([
     ['{}', 'needs "fields"'],
     ['{ feilds: { a: text } }', 'Did you mean "fields"?'],
-    ['{ extends: country }', 'extends is not supported yet'],
+    ['{ extends: contry }', 'Did you mean "country"?'],
     ['{ fields: { sys_a: text } }', 'reserved'],
     ['{ fields: { xmin: decimal } }', 'system column'],
     ['{ key: [cod], fields: { code: text } }', 'Unknown field "cod" in the key of "t". Did you mean "code"?'],

@@ -34,7 +34,14 @@ events:
     timeoutMs: 600_000,
     memoryBytes: 512 * 2 ** 20,
   };
-  const changed = { condition: 'record.n > 1', active: false, retries: 0, timeoutMs: 2000, memoryBytes: 2 ** 30 };
+  const changed = {
+    batch: false,
+    condition: 'record.n > 1',
+    active: false,
+    retries: 0,
+    timeoutMs: 2000,
+    memoryBytes: 2 ** 30,
+  };
   expect(events.get('e')).toEqual({
     name: 'e',
     queue: 'ledger',

@@ -1,8 +1,11 @@
 export type * from './bundle.js';
 export { compileProject } from './compile-project.js';
 export { formatDuration, parseDuration } from './duration.js';
+export { familyFields, inboundReferences, kindOf, ownFields } from './extension.js';
+export { columnPath, holdAsText } from './hold-as-text.js';
 export { didYouMean, nearest } from './nearest.js';
 export { CALLBACKS_QUEUE } from './queues.js';
 export { readProject } from './read-project.js';
 export type * from './source-definition.js';
 export { describeSchedule, nextTick } from './ticks.js';
+export { dueTick } from './due-tick.js';

@@ -14,6 +14,7 @@ export const limits = {
   chains: 2_000,
   importsInChain: 2_000,
   events: 2_000,
+  archive: 2_000,
   actionsInEvent: 100,
   /** PostgreSQL allows 1,600 columns, dropped ones included. */
   fieldsInTable: 1_000,

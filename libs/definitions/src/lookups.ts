@@ -31,7 +31,7 @@ export function resolvePath(importing: string, reference: ReferenceField, names:
 
     through.push(field);
     // What such a path finds would depend on which rows the import had written so far.
-    if (field.references === importing) {
+    if (tables.definitions.get(field.references)?.root === tables.definitions.get(importing)?.root) {
       return {
         fault: `The lookup of "${reference.name}" passes through "${importing}", the table being imported. Find it by other fields.`,
       };

@@ -1,4 +1,5 @@
 import type { Place } from '#contracts';
+import { readArchiveRules } from './archive.js';
 import type { Bundle } from './bundle.js';
 import { readChain } from './chains.js';
 import type { Entry } from './entry.js';
@@ -11,7 +12,14 @@ import type { Scope } from './scope.js';
 import { forbid, nested, readList, readSettings } from './settings.js';
 import { readTables } from './tables.js';
 
-const projectSettings = { tables: nested, queues: nested, chains: nested, events: nested, include: nested } as const;
+const projectSettings = {
+  tables: nested,
+  queues: nested,
+  chains: nested,
+  events: nested,
+  archive: nested,
+  include: nested,
+} as const;
 type Section = Exclude<keyof typeof projectSettings, 'include'>;
 
 export interface Definitions extends Omit<Bundle, 'scripts'> {
@@ -38,18 +46,20 @@ export function readDefinitions(files: Entry[], problems: Problems): Definitions
   const scope: Scope = { tables, queues, problems, scripts: new Map(), mappingCount: 0 };
   const chains = new Map([...gather('chains')].map(([name, entry]) => [name, readChain(entry, scope)]));
   const events = new Map([...gather('events')].map(([name, entry]) => [name, readEvent(entry, scope)]));
-  return { tables: tables.definitions, queues, chains, events, scripts: scope.scripts };
+  const archive = readArchiveRules(gather('archive'), scope);
+  return { tables: tables.definitions, queues, chains, events, archive, scripts: scope.scripts };
 }
 
 function byName(section: Section, entries: Entry[]): Map<string, Entry> {
-  checkCount(entries, limits[section], `${section} in the project`);
+  const kind = section === 'archive' ? 'archive rule' : section.slice(0, -1);
+  checkCount(entries, limits[section], `${kind}s in the project`);
   const named = new Map<string, Entry>();
   for (const entry of entries) {
     const first = named.get(entry.name)?.place;
     if (!first) named.set(entry.name, entry);
     else {
       entry.refuse(
-        `The ${section.slice(0, -1)} "${entry.name}" is already defined in ${first.file} line ${first.line}. Remove or rename one.`,
+        `The ${kind} "${entry.name}" is already defined in ${first.file} line ${first.line}. Remove or rename one.`,
       );
     }
   }

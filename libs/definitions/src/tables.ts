@@ -1,10 +1,12 @@
 import type { FieldDefinition, TableDefinition } from './bundle.js';
 import { depthFirst } from './depth-first.js';
 import type { Entry } from './entry.js';
+import { checkSharedColumns, readParents } from './extension.js';
 import { readField } from './fields.js';
 import { limits } from './limits.js';
 import { checkCount, checkIdentifier, unknown } from './names.js';
-import { nested, readList, readSettings, requireOneOf } from './settings.js';
+import { forbid, nested, readList, readSettings, requireOneOf, type Settings } from './settings.js';
+import { text } from './values.js';
 
 export interface Tables {
   definitions: Map<string, TableDefinition>;
@@ -12,14 +14,26 @@ export interface Tables {
   broken: Set<string>;
 }
 
+const tableSettings = { key: nested, fields: nested, extends: text, display: text } as const;
+
 export function readTables(entries: Map<string, Entry>): Tables {
   const names = new Set(entries.keys());
   const tables: Tables = { definitions: new Map(), broken: new Set() };
-  for (const [name, entry] of entries) {
-    const { table, whole } = readTable(entry, names);
+  const written = new Map([...entries].map(([name, entry]) => [name, readSettings(entry, 'table', tableSettings)]));
+  const parents = readParents(entries, new Map([...written].map(([name, settings]) => [name, settings.extends])));
+  const read = (name: string): TableDefinition => {
+    const known = tables.definitions.get(name);
+    if (known) return known;
+    const parent = parents.has(name) ? read(parents.get(name)!) : undefined;
+    const entry = entries.get(name)!;
+    const { table, whole } = readTable(entry, written.get(name)!, parent, names);
     tables.definitions.set(name, table);
-    if (!whole) tables.broken.add(name);
-  }
+    if (!whole || (parent ? tables.broken.has(parent.name) : entry.has('extends'))) tables.broken.add(name);
+    for (const ancestor of table.ancestors) tables.definitions.get(ancestor)!.classes.push(name);
+    return table;
+  };
+  for (const name of names) read(name);
+  checkSharedColumns(tables.definitions, entries);
 
   const keyTargets = new Map([...tables.definitions].map(([name, table]) => [name, tablesInKey(table)]));
   for (const cycle of depthFirst(keyTargets).cycles) {
@@ -36,23 +50,30 @@ export function readTables(entries: Map<string, Entry>): Tables {
   return tables;
 }
 
-function readTable(entry: Entry, tableNames: Set<string>): { table: TableDefinition; whole: boolean } {
+function readTable(
+  entry: Entry,
+  written: Settings<typeof tableSettings>,
+  parent: TableDefinition | undefined,
+  tableNames: Set<string>,
+): { table: TableDefinition; whole: boolean } {
   checkIdentifier(entry, 'table');
-  const written = readSettings(entry, 'table', { key: nested, fields: nested });
   const noFields = `The table "${entry.name}" needs "fields", such as { name: text }.`;
   requireOneOf(entry, ['fields', 'extends'], noFields);
-  if (written.fields?.isEmptyBlock) written.fields.refuse(noFields);
+  if (parent) forbid(entry, ['key'], `comes from "${parent.root}", whose records this table shares. Remove it.`);
+  else if (written.fields?.isEmptyBlock) written.fields.refuse(noFields);
 
   const fieldEntries = written.fields?.named() ?? [];
   checkCount(fieldEntries, limits.fieldsInTable, `fields in the table "${entry.name}"`);
-  const fields = new Map<string, FieldDefinition>();
+  const fields = new Map<string, FieldDefinition>(parent?.fields);
   for (const fieldEntry of fieldEntries) {
     const field = readField(fieldEntry, tableNames);
-    if (field) fields.set(field.name, field);
+    if (parent?.fields.has(fieldEntry.name))
+      fieldEntry.refuse(`The field "${fieldEntry.name}" is inherited from "${parent.name}". Remove it here.`);
+    else if (field) fields.set(field.name, field);
   }
 
   const fieldNames = fieldEntries.map(({ name }) => name);
-  const key = readList(written.key);
+  const key = readList(parent ? undefined : written.key);
   checkCount([...key.values()], limits.keyFields, 'fields in this key');
   for (const [name, item] of key) {
     const field = fields.get(name);
@@ -62,9 +83,38 @@ function readTable(entry: Entry, tableNames: Set<string>): { table: TableDefinit
     }
   }
 
-  const table = { name: entry.name, place: entry.place, key: [...key.keys()], fields };
-  const hasAllFields = fields.size > 0 && fields.size === fieldEntries.length && !entry.has('extends');
-  return { table, whole: hasAllFields && table.key.every((name) => fields.has(name)) };
+  const { name, place } = entry;
+  const table: TableDefinition = {
+    name,
+    place,
+    key: parent?.key ?? [...key.keys()],
+    fields,
+    display: undefined,
+    ancestors: parent ? [parent.name, ...parent.ancestors] : [],
+    root: parent?.root ?? name,
+    classes: [name],
+  };
+  const whole = fields.size > 0 && [...fieldNames, ...table.key].every((each) => fields.has(each));
+  if (whole) table.display = readDisplay(entry, written.display, table, parent);
+  return { table, whole };
+}
+
+function readDisplay(
+  entry: Entry,
+  written: string | undefined,
+  { name, key, fields }: TableDefinition,
+  parent?: TableDefinition,
+): string | undefined {
+  const isValue = (field: string): boolean => ![undefined, 'reference', 'json'].includes(fields.get(field)?.type);
+  if (written === undefined) return parent?.display ?? ['name', ...key, ...fields.keys()].find(isValue);
+  if (isValue(written)) return written;
+  return entry
+    .at('display')
+    .refuse(
+      fields.has(written)
+        ? `"${written}" is a ${fields.get(written)!.type} field, which cannot stand for a record. Choose another.`
+        : unknown('field', written, fields.keys(), `the table "${name}"`),
+    );
 }
 
 function checkKeyField(field: FieldDefinition, item: Entry): void {

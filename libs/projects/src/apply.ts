@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
+import { columnsToConvert, Migrations, publishRules } from '#archive';
 import { publishChains } from '#chains';
 import { notify, publishQueues, Versions } from '#cluster';
 import { type ApplyResult, CatenaError, type ProjectSource } from '#contracts';
-import { Database, isDeadlock, sqlState, type Transaction } from '#database';
-import { type Bundle, compileProject } from '#definitions';
+import { Database, isBusyTable, type Transaction } from '#database';
+import { type Bundle, compileProject, holdAsText } from '#definitions';
 import { changeSchema } from '#records';
 
 const BUSY_TABLE_TRIES = 20;
-const LOCK_NOT_AVAILABLE = '55P03';
 
 /** Publishes a project and changes the tables to fit: all of it, or nothing. */
 @Injectable()
@@ -16,15 +16,18 @@ export class Projects {
   constructor(
     private readonly database: Database,
     private readonly versions: Versions,
+    private readonly migrations: Migrations,
   ) {}
 
   async apply(source: ProjectSource): Promise<ApplyResult> {
     const bundle = compileProject(source);
     for (let tries = 1; ; tries++) {
       try {
-        return await this.database.transaction('apply', (tx) => this.publish(tx, JSON.stringify(source), bundle));
+        return await this.database.transaction('apply', (tx) =>
+          this.publishIfChanged(tx, JSON.stringify(source), bundle),
+        );
       } catch (error) {
-        if (sqlState(error) !== LOCK_NOT_AVAILABLE && !isDeadlock(error)) throw error;
+        if (!isBusyTable(error)) throw error;
         if (tries === BUSY_TABLE_TRIES) {
           throw new CatenaError(
             'conflict',
@@ -37,15 +40,43 @@ export class Projects {
     }
   }
 
-  private async publish(tx: Transaction, source: string, bundle: Bundle): Promise<ApplyResult> {
-    await tx.query(`select pg_advisory_xact_lock(hashtextextended('catena.apply', 0))`);
-    const latest = await this.versions.latest(tx);
+  /** The last step of converting a live column: the same project, with that column no longer held as text. */
+  async changeLiveType(tx: Transaction, column: string): Promise<void> {
+    const latest = await this.versions.required(tx);
+    const { source, converting } = await tx.one<{ source: string; converting: string[] }>(
+      'select source::text, converting from catena.version where id = $1',
+      [latest.number],
+    );
+    const declared = compileProject(JSON.parse(source) as ProjectSource);
+    await this.publish(
+      tx,
+      source,
+      latest.bundle,
+      declared,
+      converting.filter((each) => each !== column),
+    );
+  }
+
+  private async publishIfChanged(tx: Transaction, source: string, declared: Bundle): Promise<ApplyResult> {
+    const latest = await this.versions.lockForChange(tx);
     const [same] = await tx.query('select from catena.version where id = $1 and source::text = $2', [
       latest?.number,
       source,
     ]);
     if (latest && same) return { version: latest.number, changed: false, schemaChanges: [] };
 
+    const converting = latest ? await columnsToConvert(tx, latest.bundle, declared) : [];
+    return this.publish(tx, source, latest?.bundle, declared, converting);
+  }
+
+  private async publish(
+    tx: Transaction,
+    source: string,
+    before: Bundle | undefined,
+    declared: Bundle,
+    converting: string[],
+  ): Promise<ApplyResult> {
+    const bundle = holdAsText(declared, converting);
     // No run starts or resumes until this commits.
     await tx.query('select from catena.chain order by name for no key update');
     const unfinished = await tx.query<{ id: string; chain: string; version: number }>(
@@ -62,14 +93,20 @@ export class Projects {
         );
       }
       const itsBundle = await this.versions.get(tx, version);
-      for (const table of tablesUsedBy(itsBundle, chain)) tablesInUse.set(table, id);
+      for (const table of tablesUsedBy(itsBundle, chain)) {
+        for (const name of [table, ...itsBundle.tables.get(table)!.ancestors]) tablesInUse.set(name, id);
+      }
       for (const [name, queue] of itsBundle.queues) if (!queues.has(name)) queues.set(name, queue);
     }
 
-    const schemaChanges = await changeSchema(tx, latest?.bundle, bundle, tablesInUse);
-    const { id } = await tx.one<{ id: number }>('insert into catena.version (source) values ($1) returning id', [
-      source,
-    ]);
+    const schemaChanges = await changeSchema(tx, before, bundle, tablesInUse);
+    await publishRules(tx, before, bundle);
+    schemaChanges.push(...(await this.migrations.plan(tx, before, bundle)));
+    await tx.query('set local lock_timeout to default');
+    const { id } = await tx.one<{ id: number }>(
+      'insert into catena.version (source, converting) values ($1, $2) returning id',
+      [source, converting],
+    );
     await publishQueues(tx, [...queues.values()]);
     await publishChains(tx, [...bundle.chains.values()]);
     await notify(tx, 'applied', String(id));

@@ -1,1 +1,2 @@
 export { Projects } from './apply.js';
+export { ProjectsModule } from './projects.module.js';

@@ -1,12 +1,13 @@
 import type { DatabaseError } from 'pg';
 import { CatenaError } from '#contracts';
-import { sqlState, type Transaction } from '#database';
+import { quote, sqlState, type Transaction } from '#database';
 import type { Bundle } from '#definitions';
 import { tableSql } from './columns.js';
-import { planSchema, type SchemaChange } from './plan-schema.js';
+import { planSchema } from './plan-schema.js';
+import type { SchemaChange } from './schema-change.js';
 
 /** Short, because while apply waits for a table every new reader waits behind it. */
-const LOCK_TIMEOUT = '200ms';
+export const SHORT_LOCKS = `set local lock_timeout = '200ms'`;
 
 /**
  * Changes users' tables to fit, and says how. It refuses to lose data, or to disturb a table in `inUse`,
@@ -19,14 +20,15 @@ export async function changeSchema(
   inUse: Map<string, string>,
 ): Promise<string[]> {
   const changes = planSchema(before, after);
-  await tx.query(`set local lock_timeout = '${LOCK_TIMEOUT}'`);
+  await tx.query(SHORT_LOCKS);
   for (const change of changes) {
     const run = change.disruptive && inUse.get(change.table);
     if (run) refuse(change, `run ${run} is unfinished and depends on it. Let it finish, or \`catena cancel ${run}\`.`);
     if (change.wouldLoseData) {
-      await tx.query(`lock table ${tableSql(change.table)}`);
-      const [loses] = await tx.query(change.wouldLoseData);
-      if (loses) refuse(change, 'it holds data that would be lost. If that is meant, empty it with SQL first.');
+      await tx.query(`lock table ${tableSql(change.wouldLoseData.root)}`);
+      const { live, archived } = await findData(tx, change.wouldLoseData);
+      if (live) refuse(change, 'it holds data that would be lost. If that is meant, empty it with SQL first.');
+      if (archived) refuse(change, 'archived records hold data of it. Restore or destroy them first.');
     }
     await tx.query(change.sql).catch((error: unknown) => {
       if (!/^(23|42|2B|54|0A)/.test(sqlState(error) ?? '')) throw error;
@@ -34,8 +36,20 @@ export async function changeSchema(
       refuse(change, `${message}.${detail ? ` ${detail}` : ''}`);
     });
   }
-  await tx.query('set local lock_timeout = 0');
   return changes.flatMap(({ description }) => description ?? []);
+}
+
+/** Whether any record of the classes exists or, with `field`, has a value for it. */
+export function findData(
+  tx: Transaction,
+  { root, classes, field }: NonNullable<SchemaChange['wouldLoseData']>,
+): Promise<{ live: boolean; archived: boolean }> {
+  return tx.one(
+    `select exists (select from ${tableSql(root)} where sys_class = any($1) and ${quote(field ?? 'sys_id')} is not null) as live,
+       exists (select from catena.archive_log where table_name = any($1) and original is not null
+                 and ($2::text is null or original ->> $2 is not null)) as archived`,
+    [classes, field],
+  );
 }
 
 function refuse({ place, table, description = `change the table ${table}` }: SchemaChange, why: string): never {

@@ -1,4 +1,4 @@
-import { quote } from '#database';
+import { literal, quote } from '#database';
 import type { FieldDefinition, TableDefinition } from '#definitions';
 
 const sqlTypes: Record<FieldDefinition['type'], string> = {
@@ -38,3 +38,12 @@ export function sameKey(table: TableDefinition, left: string, right: string): st
       .join(' and ') || 'false'
   );
 }
+
+/** The condition that a row of the root table, by this alias, is a record of the table. */
+export function inClasses({ ancestors, classes }: TableDefinition, alias: string): string {
+  return ancestors.length === 0 ? 'true' : `${alias}.sys_class in (${classes.map(literal).join(', ')})`;
+}
+
+/** While text becomes a reference: the id that it has been converted to, and the text that this was done for. */
+export const convertedId = (field: string): string => quote(`sys_new_${field}`);
+export const convertedText = (field: string): string => quote(`sys_was_${field}`);

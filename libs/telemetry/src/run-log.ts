@@ -10,6 +10,8 @@ export interface LogLabels {
   eventQueue?: string;
   event?: string;
   eventId?: string;
+  rule?: string;
+  migration?: string;
 }
 
 type Line = [string, Date, LogLevel, string | undefined, string | undefined, string, string | undefined];

@@ -1,7 +1,15 @@
 import type { Queryable } from '#database';
 
 export type TallyName =
-  'runs' | 'stalls' | 'rows' | 'attempts' | 'schedule_ticks_skipped' | 'imports' | 'import_seconds' | 'events';
+  | 'runs'
+  | 'stalls'
+  | 'rows'
+  | 'attempts'
+  | 'schedule_ticks_skipped'
+  | 'imports'
+  | 'import_seconds'
+  | 'events'
+  | 'archive_records';
 
 export interface Tally {
   name: TallyName;

@@ -1,17 +1,21 @@
 import type {
   ApplyResult,
+  ArchiveJobView,
+  ArchiveRuleView,
   AuditEntry,
   ChainStatus,
   EventOptions,
   EventState,
   EventView,
   LogEntry,
+  MigrationView,
   NewToken,
   NodeView,
   Page,
   ProjectSource,
   RejectedRow,
   RejectGroup,
+  RestoreRequest,
   ResumeRequest,
   Role,
   RunState,
@@ -127,6 +131,30 @@ export class ApiClient {
 
   reprocessEvent(id: string): Promise<EventView> {
     return this.post(`${eventPath(id)}/reprocess`);
+  }
+
+  archiveRules(): Promise<ArchiveRuleView[]> {
+    return this.get('/archive/rules');
+  }
+
+  runArchive(rule: string, dryRun = false): Promise<ArchiveJobView> {
+    return this.post(`/archive/rules/${encodeURIComponent(rule)}/run`, { dryRun });
+  }
+
+  restore(rule: string, request: RestoreRequest = {}): Promise<ArchiveJobView> {
+    return this.post(`/archive/rules/${encodeURIComponent(rule)}/restore`, request);
+  }
+
+  archiveJob(id: string): Promise<ArchiveJobView> {
+    return this.get(`/archive/jobs/${encodeURIComponent(id)}`);
+  }
+
+  migrations(): Promise<MigrationView[]> {
+    return this.get('/migrations');
+  }
+
+  retryMigration(name?: string): Promise<MigrationView[]> {
+    return this.post('/migrations/retry', { name });
   }
 
   createToken(name: string, role: Role): Promise<NewToken> {

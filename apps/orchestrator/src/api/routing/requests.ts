@@ -20,5 +20,14 @@ const limit = z.coerce.number().int().min(1).max(1_000).default(100);
 export const paged = z.object({ cursor: id.optional(), limit });
 
 /** What each `:name` in a route's path may hold. */
-export const pathParameters = z.object({ chain: name, run: id, event: id, table: name, record: recordId, token: name });
+export const pathParameters = z.object({
+  chain: name,
+  run: id,
+  event: id,
+  table: name,
+  record: recordId,
+  token: name,
+  rule: name,
+  job: id,
+});
 export type PathParameters = z.output<typeof pathParameters>;

@@ -1,4 +1,5 @@
-import { nextTick, type Schedule } from '#definitions';
+import type { Schedule } from './bundle.js';
+import { nextTick } from './ticks.js';
 
 // A tick this late was missed even if the orchestrator was up, say because the machine slept.
 const LATE_MS = 60_000;

@@ -1,0 +1,41 @@
+import { archiveActions } from '#contracts';
+import type { Scrape } from '#telemetry';
+import type { ArchiveViews } from './archive-views.js';
+
+export async function addArchiveMetrics(scrape: Scrape, views: ArchiveViews): Promise<void> {
+  const [rules, migrations] = [await views.rules(), await views.migrations()];
+  scrape.counter(
+    'archive_records',
+    'Records that archive rules have acted on',
+    rules.map(({ name }) => ({ rule: name })),
+    { action: archiveActions },
+  );
+  scrape.gauge(
+    'archive_failed',
+    "Whether the rule's last finished archive or destroy job failed",
+    ['rule'],
+    rules.map(({ name, jobs }) => {
+      const last = jobs.find(({ kind, endedAt }) => endedAt !== null && (kind === 'archive' || kind === 'destroy'));
+      return [{ rule: name }, Number(last?.state === 'failed')];
+    }),
+  );
+  scrape.gauge(
+    'migration_progress_ratio',
+    "The share of a table's references that have been copied",
+    ['migration', 'table'],
+    migrations.flatMap(({ name, tables }) =>
+      tables.map(
+        ({ table, state, copied, total }) =>
+          [{ migration: name, table }, state === 'completed' ? 1 : copied / (total || 1)] as const,
+      ),
+    ),
+  );
+  scrape.gauge(
+    'migration_idle_seconds',
+    'How long an unfinished migration has got no further',
+    ['migration', 'state'],
+    migrations
+      .filter(({ state }) => state !== 'completed')
+      .map(({ name, state, idleSeconds }) => [{ migration: name, state }, idleSeconds]),
+  );
+}

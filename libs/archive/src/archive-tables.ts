@@ -1,0 +1,80 @@
+// An archive table is made when its first record arrives. With `retain`, a reference's column holds the id, and
+// sys_display_<field> the text. With `display`, it holds the text; while `migrating`, the id gathers beside it.
+import { type Queryable, quote } from '#database';
+import type { Bundle, FieldDefinition, TableDefinition } from '#definitions';
+import { archiveSql, convertedId, sqlType } from '#records';
+
+export type Holds = 'retain' | 'display' | 'migrating';
+
+export interface ArchiveColumn {
+  /** Quoted. */
+  name: string;
+  type: string;
+  field: FieldDefinition;
+  isDisplay: boolean;
+}
+
+export const displayColumn = (field: string): string => quote(`sys_display_${field}`);
+
+export function archiveColumns(table: TableDefinition, holds: Holds): ArchiveColumn[] {
+  return [...table.fields.values()].flatMap((field) => {
+    const value = (name: string): ArchiveColumn => ({ name, type: sqlType(field), field, isDisplay: false });
+    const text = (name: string): ArchiveColumn => ({ name, type: 'text', field, isDisplay: true });
+    const own = quote(field.name);
+    if (field.type !== 'reference') return [value(own)];
+    if (holds === 'retain') return [value(own), text(displayColumn(field.name))];
+    return holds === 'display' ? [text(own)] : [text(own), value(convertedId(field.name))];
+  });
+}
+
+export async function readDictionary(database: Queryable): Promise<Map<string, Holds>> {
+  const rows = await database.query<{ name: string; holds: Holds }>('select * from catena.archive_table order by name');
+  return new Map(rows.map(({ name, holds }) => [name, holds]));
+}
+
+export async function ensureArchiveTable(tx: Queryable, table: TableDefinition, holds: Holds): Promise<void> {
+  // The entry is the lock too: whoever adds it makes the table.
+  const [added] = await tx.query(
+    'insert into catena.archive_table values ($1, $2) on conflict do nothing returning 1',
+    [table.name, holds],
+  );
+  if (!added) return;
+  await tx.query(
+    `create table ${archiveSql(table.name)} (
+       sys_id uuid primary key, ${archiveColumns(table, holds)
+         .map(({ name, type }) => `${name} ${type},`)
+         .join(' ')}
+       sys_created_at timestamptz not null, sys_updated_at timestamptz not null, sys_archived_at timestamptz not null)`,
+  );
+}
+
+/** Makes the archive tables follow their live tables. Whatever this drops has been found empty. */
+export async function fitArchiveTables(tx: Queryable, before: Bundle, after: Bundle): Promise<void> {
+  for (const [name, holds] of await readDictionary(tx)) {
+    const table = after.tables.get(name);
+    if (table) {
+      await alterColumns(tx, name, archiveColumns(before.tables.get(name)!, holds), archiveColumns(table, holds));
+    } else {
+      await tx.query(`drop table ${archiveSql(name)}`);
+      await tx.query('delete from catena.archive_table where name = $1', [name]);
+      await tx.query('delete from catena.archive_log where table_name = $1', [name]);
+    }
+  }
+}
+
+export async function alterColumns(
+  tx: Queryable,
+  table: string,
+  before: ArchiveColumn[],
+  after: ArchiveColumn[],
+): Promise<void> {
+  const types = new Map(before.map(({ name, type }) => [name, type]));
+  const changes = [
+    ...before.filter(({ name }) => !after.some((column) => column.name === name)).map(({ name }) => `drop ${name}`),
+    ...after.flatMap(({ name, type }) => {
+      if (!types.has(name)) return `add ${name} ${type}`;
+      return types.get(name) === type ? [] : `alter ${name} type ${type} using ${name}::text::${type}`;
+    }),
+  ];
+  if (changes.length > 0) await tx.query(`alter table ${archiveSql(table)} ${changes.join(', ')}`);
+}

@@ -1,0 +1,58 @@
+import type { Attempt, Ending, Versions } from '#cluster';
+import { isDeadlock, type Transaction } from '#database';
+import type { Bundle } from '#definitions';
+
+const MAX_DEADLOCKS = 20;
+
+/** Thrown between rounds, when the node is stopping. */
+class HandOver extends Error {}
+
+export async function untilHandOver(work: () => Promise<Ending>): Promise<Ending> {
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof HandOver) return { kind: 'hand-over' };
+    throw error;
+  }
+}
+
+/**
+ * Repeats `round` until it says that it is done. No apply changes the tables during a round, and any may between two.
+ * The round writes in transactions of its own.
+ */
+export async function inRounds(
+  attempt: Attempt,
+  versions: Versions,
+  round: (bundle: Bundle) => Promise<'more' | 'done'>,
+): Promise<void> {
+  for (let state = 'more'; state === 'more';) {
+    if (attempt.handOver.aborted) throw new HandOver();
+    const guard = await attempt.begin();
+    try {
+      state = await round((await versions.hold(guard)).bundle);
+    } finally {
+      await guard.rollBack();
+    }
+  }
+}
+
+/** One batch's transaction, tried again where it meets an import in a deadlock. */
+export async function commitBatch<Result>(
+  attempt: Attempt,
+  name: string,
+  work: (tx: Transaction) => Promise<Result>,
+): Promise<Result> {
+  for (let deadlocks = 0; ; deadlocks++) {
+    try {
+      return await attempt.transaction(name, 1, work);
+    } catch (error) {
+      if (!isDeadlock(error) || deadlocks === MAX_DEADLOCKS) throw error;
+    }
+  }
+}
+
+/** Waits for every lane even where one fails, so that none outlives its round. */
+export async function allLanes<Result>(lanes: Promise<Result>[]): Promise<Result[]> {
+  await Promise.allSettled(lanes);
+  return Promise.all(lanes);
+}
