@@ -31,7 +31,7 @@ export const newToken = (cluster: TestCluster, role: Role) => cluster.api.create
 
 export const PROJECT = `
 tables:
-  site: { key: [code], fields: { code: text, name: text } }
+  site: { key: [code], display: code, fields: { code: text, name: text } }
   room: { key: [site, number], fields: { site: { references: site }, number: integer } }
   desk: { key: [tag], fields: { tag: text, room: { references: room }, price: decimal, bought: date } }
 events:

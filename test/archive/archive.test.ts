@@ -54,7 +54,7 @@ test.each([
   ['destroyAfter: 0d', '"destroyAfter" must be a duration from 1s'],
   [
     "where: stat = 'closed'",
-    'line 15: PostgreSQL refuses the "where" of the archive rule "closed": column "stat" does not exist',
+    'line 16: PostgreSQL refuses the "where" of the archive rule "closed": column "stat" does not exist',
   ],
 ])('a rule with %s is refused', async (setting, message) => {
   const name = setting.split(':')[0]!;

@@ -8,7 +8,7 @@ import { addTallies, type RunLogWriter } from '#telemetry';
 import type { Step } from './after-callback.js';
 import type { StepPayload } from './import-steps.js';
 import { type ImportStanding, isOverdue, isProgressing, nextSteps } from './next-steps.js';
-import { dropWaits, renewDeadlines } from './waits.js';
+import { dropWaits, renewDeadlines, rewindCheckpoint } from './waits.js';
 
 export interface RunRow {
   id: string;
@@ -134,6 +134,7 @@ export class LockedRun {
     if (repeat) {
       await discardImportSet(this.tx, runImport.id);
       await dropWaits(this.tx, runImport.id);
+      await rewindCheckpoint(this.tx, runImport.id);
     }
     await this.update(runImport, { state: 'pending', step, task: null, passedOver: false, reruns });
   }

@@ -1,5 +1,6 @@
 import { messageOf } from '#contracts';
 import { ConnectionLost } from '#database';
+import { CALLBACKS_QUEUE } from '#definitions';
 import type { Ending } from './attempt.js';
 import type { Claim } from './claim-attempt.js';
 import type { AttemptEnd } from './tasks.js';
@@ -25,7 +26,7 @@ export function endOfHandler(claim: Claim, ending: Ending): AttemptEnd {
 export function endOfFault(claim: Claim, error: unknown): AttemptEnd {
   const message = messageOf(error);
   // A callback has nobody to report a failure to, and its chain cannot go on without it.
-  if (claim.callback === null) return retry(claim, message, Infinity);
+  if (claim.queue === CALLBACKS_QUEUE) return retry(claim, message, Infinity);
   if (!(error instanceof ConnectionLost)) return { outcome: 'failed', message };
   return claim.thread === 'user' ? { outcome: 'abandoned', message } : retry(claim, message, MAX_RECONNECTS);
 }

@@ -8,8 +8,7 @@ export interface Claim {
   kind: string;
   thread: ThreadClass;
   runImport: string | null;
-  /** The kind of task that hears how this one ends. */
-  callback: string | null;
+  queue: string;
   labels: LogLabels;
   payload: unknown;
   /** The last attempt died, on a queue with `restart: beginning`. */
@@ -26,7 +25,7 @@ export function claimAttempt(database: Database, attempt: string, node: number):
        update catena.attempt a set node_id = living.id, started_at = clock_timestamp(), progressed_at = clock_timestamp()
        from catena.task t, living
        where a.id = $1 and a.node_id is null and a.outcome is null and a.due_at <= now() and t.id = a.task_id
-       returning a.id, t.id as task, t.kind, t.thread, t.run_import as "runImport", t.callback, t.labels, t.payload,
+       returning a.id, t.id as task, t.kind, t.thread, t.run_import as "runImport", t.queue, t.labels, t.payload,
          a.from_beginning as "fromBeginning",
          (select count(*)::int from catena.attempt e
           where e.task_id = t.id and e.outcome = 'retried' and e.reached = a.reached) as retries`,

@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
-import { Tasks } from '#cluster';
+import { eachApart, Tasks } from '#cluster';
 import { Database, type Transaction } from '#database';
 import { type BatchRules, cutBatches, type DueEvent, largestBatch } from './cut-batches.js';
 import { DISPATCH_POLL_MS } from './queue-event.js';
 
 /** Lets a stream of events gather into batches. */
 const PAUSE_MS = 15;
+/** Where every queue with due events has all the batches that it can take. */
+const FULL_PAUSE_MS = 40;
 
 export interface BatchPayload {
   events: string[];
@@ -37,12 +39,16 @@ export class EventDispatch {
        from catena.queue q`,
     );
     const due = queues.filter(({ dueInMs }) => dueInMs !== null && dueInMs <= 0);
-    for (const queue of due) await this.database.transaction('dispatch', (tx) => this.dispatch(tx, queue));
-    if (due.length > 0) await sleep(PAUSE_MS);
+    let dispatched = false;
+    await eachApart(due, async (queue) => {
+      if (await this.database.transaction('dispatch', (tx) => this.dispatch(tx, queue))) dispatched = true;
+    });
+    if (due.length > 0) await sleep(dispatched ? PAUSE_MS : FULL_PAUSE_MS);
     return Math.min(DISPATCH_POLL_MS, ...queues.map(({ dueInMs }) => dueInMs ?? Infinity));
   }
 
-  private async dispatch(tx: Transaction, queue: EventQueue): Promise<void> {
+  /** False where the queue has no room. */
+  private async dispatch(tx: Transaction, queue: EventQueue): Promise<boolean> {
     const { name, sequential } = queue;
     await tx.query(`select pg_advisory_xact_lock(hashtextextended('catena.dispatch ' || $1, 0))`, [name]);
     const { open } = await tx.one<{ open: number }>(
@@ -52,7 +58,7 @@ export class EventDispatch {
     );
     // Enough to keep every slot busy. The rest stay undispatched, where they cost nothing and can be cancelled.
     const room = (sequential ? 1 : 2 * queue.slots) - open;
-    if (room <= 0) return;
+    if (room <= 0) return false;
     const events = await tx.query<DueEvent>(
       `select id, max_batch as "maxBatch" from catena.event
        where undispatched and queue = $1 and due_at <= now() order by due_at, id limit $2`,
@@ -72,5 +78,6 @@ export class EventDispatch {
         task,
       ]);
     }
+    return true;
   }
 }

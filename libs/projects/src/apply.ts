@@ -96,7 +96,16 @@ export class Projects {
       for (const table of tablesUsedBy(itsBundle, chain)) {
         for (const name of [table, ...itsBundle.tables.get(table)!.ancestors]) tablesInUse.set(name, id);
       }
-      for (const [name, queue] of itsBundle.queues) if (!queues.has(name)) queues.set(name, queue);
+    }
+
+    // A failed run may yet be resumed, and its tasks would then wait on a queue that nobody consumes.
+    const failed = await tx.query<{ version: number }>(
+      `select distinct r.version from catena.chain c,
+       lateral (select * from catena.run where chain = c.name order by id desc limit 1) r where r.state = 'failed'`,
+    );
+    for (const { version } of [...unfinished, ...failed]) {
+      for (const [name, queue] of (await this.versions.get(tx, version)).queues)
+        if (!queues.has(name)) queues.set(name, queue);
     }
 
     const schemaChanges = await changeSchema(tx, before, bundle, tablesInUse);

@@ -37,12 +37,12 @@ begin
   update catena.event
   set done = case when action is null then done else done || action end, failures = 0, error = null,
     state = case when is_last then 'processed' else state end, ended_at = case when is_last then clock_timestamp() end
-  where id = any(events) and state = 'ready'
-    and exists (select from catena.attempt where id = attempt_id and outcome is null for share);
+  where id = any(events) and state = 'ready';
   get diagnostics finished = row_count;
   if finished <> cardinality(events) then
     raise exception 'attempt % is no longer current', attempt_id using errcode = 'CT001';
   end if;
+  perform catena.fence(attempt_id, 1);
 end $$;
 
 -- Made outside the script's transaction, so that it works at once.

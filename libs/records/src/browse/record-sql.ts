@@ -16,7 +16,9 @@ export function tableNamed(tables: Tables, name: string): TableDefinition {
 
 /** The fields that stand for a record wherever it is referred to. */
 function displayFields(table: TableDefinition): FieldDefinition[] {
-  return keyFields(table);
+  // A part of a key tells little without the rest.
+  const { display, key, fields } = table;
+  return display === undefined || key.includes(display) ? keyFields(table) : [fields.get(display)!];
 }
 
 export function textSql(field: FieldDefinition, alias: string): string {
