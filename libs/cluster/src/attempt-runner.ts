@@ -7,6 +7,7 @@ import { Attempt, type TaskHandler } from './attempt.js';
 import { endOfFault, endOfGrace, endOfHandler } from './attempt-end.js';
 import { type Claim, claimAttempt, giveBackClaim } from './claim-attempt.js';
 import type { AttemptJob } from './delivery.js';
+import { LiveProperties } from './live-properties.js';
 import { type Identity, NodeLease } from './node-lease.js';
 import { NodeSettings } from './node-settings.js';
 import { type AttemptEnd, Tasks } from './tasks.js';
@@ -31,6 +32,7 @@ export class AttemptRunner {
     private readonly settings: NodeSettings,
     private readonly log: Log,
     private readonly runLog: RunLogWriter,
+    private readonly properties: LiveProperties,
   ) {
     lease.on('revoked', (attempt) => this.running.get(attempt)?.stop.abort());
   }
@@ -93,6 +95,7 @@ export class AttemptRunner {
     try {
       const handler = this.handlers.get(claim.kind);
       if (!handler) throw new Error(`Node ${this.settings.name} cannot run a task of the kind ${claim.kind}.`);
+      await this.properties.catchUp(claim.propertyRevision);
       const ending = await handler(attempt);
       signal.throwIfAborted();
       const end = endOfHandler(claim, ending);

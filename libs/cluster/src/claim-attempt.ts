@@ -1,6 +1,7 @@
 import type { ThreadClass } from '#contracts';
 import type { Database } from '#database';
 import type { LogLabels } from '#telemetry';
+import { PROPERTY_REVISION } from './live-properties.js';
 
 export interface Claim {
   id: string;
@@ -15,6 +16,8 @@ export interface Claim {
   fromBeginning: boolean;
   /** Passing faults since the task last got further. */
   retries: number;
+  /** So that an attempt sees every property that was set before it started. */
+  propertyRevision: number;
 }
 
 /** Undefined where the job is stale: its attempt is taken, revoked or not yet due, or this node is counted dead. */
@@ -26,7 +29,7 @@ export function claimAttempt(database: Database, attempt: string, node: number):
        from catena.task t, living
        where a.id = $1 and a.node_id is null and a.outcome is null and a.due_at <= now() and t.id = a.task_id
        returning a.id, t.id as task, t.kind, t.thread, t.run_import as "runImport", t.queue, t.labels, t.payload,
-         a.from_beginning as "fromBeginning",
+         a.from_beginning as "fromBeginning", ${PROPERTY_REVISION} as "propertyRevision",
          (select count(*)::int from catena.attempt e
           where e.task_id = t.id and e.outcome = 'retried' and e.reached = a.reached) as retries`,
       [attempt, node],

@@ -2,9 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { BullModule } from '@nestjs/bullmq';
 import { type DynamicModule, Module } from '@nestjs/common';
 import { ConnectionLost, Database, migrate, sqlState } from '#database';
-import { createLog, Log, RunLogWriter } from '#telemetry';
+import { createLog, Log, PropertyValues, RunLogWriter } from '#telemetry';
 import { AttemptRunner, TaskHandlers } from './attempt-runner.js';
 import { Delivery, redisOptions } from './delivery.js';
+import { LiveProperties } from './live-properties.js';
 import { Loops } from './loops.js';
 import { NodeLease } from './node-lease.js';
 import { NodeSettings } from './node-settings.js';
@@ -21,13 +22,16 @@ export class ClusterModule {
       await migrate(database);
       return database.one<{ id: string }>('select id from catena.cluster');
     });
+    const properties = new PropertyValues();
     const providers = [
       { provide: NodeSettings, useValue: settings },
       { provide: Log, useValue: log },
       { provide: Database, useValue: database },
-      { provide: RunLogWriter, useValue: new RunLogWriter(database, log, settings.name) },
+      { provide: PropertyValues, useValue: properties },
+      { provide: RunLogWriter, useValue: new RunLogWriter(database, log, settings.name, properties) },
       AttemptRunner,
       Delivery,
+      LiveProperties,
       Loops,
       NodeLease,
       TaskHandlers,

@@ -6,8 +6,8 @@ import { Log } from '#telemetry';
 import { CONNECTION_NAME_PREFIX, type LeaseReport, type LeaseRequest, NOTICE_CHANNEL } from './node-lock.js';
 import { NodeSettings } from './node-settings.js';
 
-/** An attempt was revoked; a version was applied; a run ended or stalled; an event is due; a callback token was used. */
-type Topic = 'revoked' | 'applied' | 'settled' | 'due' | 'completed';
+/** An attempt was revoked; a version was applied; a run ended or stalled; an event is due; a callback token was used; a property changed. */
+type Topic = 'revoked' | 'applied' | 'settled' | 'due' | 'completed' | 'property';
 
 type LeaseEvents = { joined: [] } & Record<Topic, [id: string]>;
 

@@ -1,6 +1,7 @@
 import type { INestApplicationContext } from '@nestjs/common';
 import { Log } from '#telemetry';
 import { AttemptRunner } from './attempt-runner.js';
+import { LiveProperties } from './live-properties.js';
 import { Loops } from './loops.js';
 import { NodeLease } from './node-lease.js';
 import { NodeSettings } from './node-settings.js';
@@ -30,5 +31,6 @@ export async function runNode(
   };
   process.on('SIGTERM', stop).on('SIGINT', stop);
   await app.get(NodeLease).join();
+  app.get(LiveProperties).follow();
   await role.start();
 }

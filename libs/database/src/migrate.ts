@@ -5,8 +5,9 @@ import events from './migrations/002-events.js';
 import sources from './migrations/003-sources.js';
 import access from './migrations/004-access.js';
 import archive from './migrations/005-archive.js';
+import propertiesAndRetention from './migrations/006-properties-and-retention.js';
 
-const migrations = [initial, events, sources, access, archive];
+const migrations = [initial, events, sources, access, archive, propertiesAndRetention];
 
 /** Brings Catena's own schema up to date. Any number of nodes may call it at once. */
 export async function migrate(database: Database): Promise<void> {

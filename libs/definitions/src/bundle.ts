@@ -9,8 +9,25 @@ export interface Bundle {
   /** The declared events. A built-in one is here only where the project declares it. */
   events: Map<string, EventDefinition>;
   archive: Map<string, ArchiveRule>;
+  /** The diagnostics, and then the project's own. */
+  properties: Map<string, PropertyDefinition>;
+  retention: Retention;
   /** Bundled code, by the script's path. */
   scripts: Map<string, string>;
+}
+
+export interface PropertyDefinition {
+  name: string;
+  /** A project's own properties are text. */
+  kind: 'switch' | 'data-sources' | 'text';
+  default: string | undefined;
+  description: string | undefined;
+}
+
+export interface Retention {
+  historyMs: number;
+  /** Undefined where the audit trail is kept for good. */
+  auditMs: number | undefined;
 }
 
 export interface TableDefinition {

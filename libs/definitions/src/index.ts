@@ -9,3 +9,6 @@ export { readProject } from './read-project.js';
 export type * from './source-definition.js';
 export { describeSchedule, nextTick } from './ticks.js';
 export { dueTick } from './due-tick.js';
+export { limits } from './limits.js';
+export { unknown } from './names.js';
+export { diagnostics } from './properties.js';

@@ -15,6 +15,8 @@ export const limits = {
   importsInChain: 2_000,
   events: 2_000,
   archive: 2_000,
+  properties: 2_000,
+  propertyLength: 10_000,
   actionsInEvent: 100,
   /** PostgreSQL allows 1,600 columns, dropped ones included. */
   fieldsInTable: 1_000,

@@ -25,7 +25,10 @@ export function checkIdentifier(entry: Entry, kind: 'table' | 'field'): void {
   }
 }
 
-export function checkName(entry: Entry, kind: 'chain' | 'import' | 'queue' | 'event' | 'archive rule'): void {
+export function checkName(
+  entry: Entry,
+  kind: 'chain' | 'import' | 'queue' | 'event' | 'archive rule' | 'property',
+): void {
   const refuse = (why: string) => entry.refuse(`The ${kind} name "${entry.name}" ${why}`);
   if (!/^[A-Za-z0-9][A-Za-z0-9_.-]*$/.test(entry.name)) {
     refuse('must start with a letter or digit, and hold only letters, digits, "_", "." and "-".');

@@ -1,7 +1,6 @@
 /** Names that are reserved for features to come. They are refused, because ignoring one would change what a project means. */
 export const notYet = {
   settings: {
-    project: ['retain'],
     table: ['alternateKeys', 'precedence'],
     import: ['absent', 'maxAbsent', 'transform', 'dataSource', 'nativeKey'],
     source: ['url', 'sql', 'script', 'headers', 'paging', 'incremental', 'rows', 'sheet', 'maxAge'],

@@ -7,7 +7,9 @@ import { readEvent } from './events.js';
 import { limits } from './limits.js';
 import { checkCount } from './names.js';
 import { ROOT_FILE, type Problems } from './problems.js';
+import { readProperties } from './properties.js';
 import { readQueues } from './queues.js';
+import { readRetention } from './retention.js';
 import type { Scope } from './scope.js';
 import { forbid, nested, readList, readSettings } from './settings.js';
 import { readTables } from './tables.js';
@@ -18,9 +20,13 @@ const projectSettings = {
   chains: nested,
   events: nested,
   archive: nested,
+  properties: nested,
+  retain: nested,
+  retainAudit: nested,
   include: nested,
 } as const;
-type Section = Exclude<keyof typeof projectSettings, 'include'>;
+const rootOnly = ['include', 'retain', 'retainAudit'] as const;
+type Section = Exclude<keyof typeof projectSettings, (typeof rootOnly)[number]>;
 
 export interface Definitions extends Omit<Bundle, 'scripts'> {
   /** Each script's path, and where it is first named. */
@@ -32,7 +38,7 @@ export function readDefinitions(files: Entry[], problems: Problems): Definitions
   const sections = files.map((file) => {
     const written = readSettings(file, 'project', projectSettings);
     if (file.name === ROOT_FILE) readList(written.include);
-    else forbid(file, ['include'], `works only in ${ROOT_FILE}. Move it there.`);
+    else forbid(file, [...rootOnly], `works only in ${ROOT_FILE}. Move it there.`);
     return written;
   });
   const gather = (section: Section) =>
@@ -47,12 +53,15 @@ export function readDefinitions(files: Entry[], problems: Problems): Definitions
   const chains = new Map([...gather('chains')].map(([name, entry]) => [name, readChain(entry, scope)]));
   const events = new Map([...gather('events')].map(([name, entry]) => [name, readEvent(entry, scope)]));
   const archive = readArchiveRules(gather('archive'), scope);
-  return { tables: tables.definitions, queues, chains, events, archive, scripts: scope.scripts };
+  const properties = readProperties(gather('properties'));
+  const root = sections[files.findIndex(({ name }) => name === ROOT_FILE)];
+  const retention = readRetention(root?.retain, root?.retainAudit);
+  return { tables: tables.definitions, queues, chains, events, archive, properties, retention, scripts: scope.scripts };
 }
 
 function byName(section: Section, entries: Entry[]): Map<string, Entry> {
-  const kind = section === 'archive' ? 'archive rule' : section.slice(0, -1);
-  checkCount(entries, limits[section], `${kind}s in the project`);
+  const kind = section === 'archive' ? 'archive rule' : section === 'properties' ? 'property' : section.slice(0, -1);
+  checkCount(entries, limits[section], `${section === 'archive' ? 'archive rules' : section} in the project`);
   const named = new Map<string, Entry>();
   for (const entry of entries) {
     const first = named.get(entry.name)?.place;

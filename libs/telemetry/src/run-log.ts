@@ -1,6 +1,11 @@
 import { type LogEntry, type LogLevel, logLevels } from '#contracts';
 import { type Database, type Queryable, storableText } from '#database';
 import type { Log } from './log.js';
+import type { PropertyValues } from './property-values.js';
+
+const DEBUG = 'import.debug';
+const MAX_DIAGNOSTIC_LINES = 1_000;
+const MAX_DIAGNOSTIC_TEXT = 16_000;
 
 export interface LogLabels {
   chain?: string;
@@ -25,16 +30,18 @@ export class RunLogWriter {
     private readonly database: Database,
     private readonly log: Log,
     private readonly node: string,
+    readonly properties: PropertyValues,
   ) {}
 
   write(labels: LogLabels, level: LogLevel, message: string, data?: object): void {
     this.log[level]({ ...labels, data }, '%s', message);
-    if (labels.run === undefined || !this.keeps(level)) return;
+    if (labels.run === undefined) return;
     const json = data && JSON.stringify(data);
     const line: Line = [labels.run, new Date(), level, labels.import, labels.attempt, storableText(message), json];
     if (this.waiting.push(line) === 1) this.written = this.written.then(() => this.store());
   }
 
+  /** Whether the level is kept whatever the properties say. */
   keeps(level: LogLevel): boolean {
     return level !== 'debug' || this.log.isLevelEnabled(level);
   }
@@ -62,19 +69,55 @@ export class RunLog {
   constructor(
     private readonly writer: RunLogWriter,
     private readonly labels: LogLabels,
+    /** Diagnostic lines so far, by property. An attempt's logs share one count. */
+    private readonly diagnosed = new Map<string, number>(),
   ) {}
 
   with(labels: LogLabels): RunLog {
-    return new RunLog(this.writer, { ...this.labels, ...labels });
+    return new RunLog(this.writer, { ...this.labels, ...labels }, this.diagnosed);
+  }
+
+  get propertyNames(): string[] {
+    return this.writer.properties.names;
+  }
+
+  /** The live value for this log's chain and import. A diagnostic that is off has none; a switch that is on is 'true'. */
+  property(name: string): string | undefined {
+    return this.writer.properties.get(name, this.labels);
   }
 
   keeps(level: LogLevel): boolean {
-    return this.writer.keeps(level);
+    return this.writer.keeps(level) || (this.property(DEBUG) !== undefined && this.hasRoom(DEBUG));
   }
 
   write(level: LogLevel, message: string, data?: object): void {
-    this.writer.write(this.labels, level, message, data);
+    if (this.writer.keeps(level)) this.writer.write(this.labels, level, message, data);
+    else if (this.keeps(level)) this.diagnose(DEBUG, message, data);
   }
+
+  /** Stores a debug line, whatever `import.debug` says. False once the property has had all its lines in this attempt. */
+  diagnose(property: string, message: string, data?: object): boolean {
+    if (!this.hasRoom(property)) return false;
+    const count = (this.diagnosed.get(property) ?? 0) + 1;
+    this.diagnosed.set(property, count);
+    if (count <= MAX_DIAGNOSTIC_LINES) {
+      this.writer.write(this.labels, 'debug', message.slice(0, MAX_DIAGNOSTIC_TEXT), data && withinBounds(data));
+      return true;
+    }
+    const notice = `${property} has logged ${MAX_DIAGNOSTIC_LINES} lines in this attempt; the rest are dropped.`;
+    this.writer.write(this.labels, 'debug', notice);
+    return false;
+  }
+
+  private hasRoom(property: string): boolean {
+    return this.labels.run !== undefined && (this.diagnosed.get(property) ?? 0) <= MAX_DIAGNOSTIC_LINES;
+  }
+}
+
+function withinBounds(data: object): object {
+  const json = JSON.stringify(data, (_, value: unknown) => (typeof value === 'bigint' ? String(value) : value));
+  if (json.length <= MAX_DIAGNOSTIC_TEXT) return JSON.parse(json) as object;
+  return { start: json.slice(0, MAX_DIAGNOSTIC_TEXT), omitted: `${json.length - MAX_DIAGNOSTIC_TEXT} characters` };
 }
 
 export interface LogFilter {

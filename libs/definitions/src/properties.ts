@@ -1,0 +1,46 @@
+import type { PropertyDefinition } from './bundle.js';
+import type { Entry } from './entry.js';
+import { formatCount, limits } from './limits.js';
+import { checkName } from './names.js';
+import { readSettings } from './settings.js';
+import { text } from './values.js';
+
+export const diagnostics: PropertyDefinition[] = [
+  {
+    name: 'import.debug',
+    kind: 'switch',
+    default: 'false',
+    description: "Logs phases, batches, timings and scripts' debug lines",
+  },
+  {
+    name: 'transform.verbose',
+    kind: 'switch',
+    default: 'false',
+    description: 'Logs each value through each operation',
+  },
+  {
+    name: 'identification.payloads',
+    kind: 'data-sources',
+    default: '',
+    description: 'Logs what identification was given and decided, for these data sources or *',
+  },
+];
+
+const propertyText = text.refine(({ length }) => length <= limits.propertyLength, {
+  error: `is longer than ${formatCount(limits.propertyLength)} characters.`,
+});
+
+/** The diagnostics, and then the project's own. `name: x` is short for `name: { default: x }`. */
+export function readProperties(entries: Map<string, Entry>): Map<string, PropertyDefinition> {
+  const properties = new Map(diagnostics.map((property) => [property.name, property]));
+  for (const [name, entry] of entries) {
+    checkName(entry, 'property');
+    if (properties.has(name)) {
+      entry.refuse(`The property "${name}" is built in. Remove it here, and use "catena property set".`);
+    }
+    const shape = { default: propertyText, description: propertyText };
+    const written = readSettings(entry.shortFor('default'), 'property', shape);
+    properties.set(name, { name, kind: 'text', default: written.default, description: written.description });
+  }
+  return properties;
+}
