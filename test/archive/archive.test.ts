@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import type { ArchiveJobView } from '#contracts';
 import { useCluster } from '../support/cluster.js';
 import { until } from '../support/until.js';
 import { ended, fill, snapshot, TABLES, withRule } from './support.js';
@@ -140,7 +141,9 @@ test('a conflict is reported, overwrites nothing and stops no other record', asy
   await cluster.query(
     `insert into ticket (number, state) values (2, 'new'); update alert set ticket = md5('t1')::uuid where name = 'a4'`,
   );
-  const { conflicts } = await restore();
+  const { status, stdout } = await cluster.cli('archive', 'restore', 'closed', '--json');
+  const { conflicts } = JSON.parse(stdout) as ArchiveJobView;
+  expect(status).toBe(1);
   expect(conflicts.map(({ message }) => message).sort()).toEqual([
     'A live ticket has taken its key. Key (number)=(2) already exists. It stays archived.',
     'Its ticket has been set to another record since, and keeps that.',

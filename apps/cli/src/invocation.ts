@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { Writable } from 'node:stream';
 import type { SignalSource } from './interruption.js';
-import { styleFor, type Style } from './render/style.js';
+import { plain, styleFor, type Style } from './render/style.js';
 import { harmlessJson, shellWord } from './render/text.js';
 
 export type Output = Writable & { isTTY?: boolean; columns?: number; rows?: number };
@@ -49,6 +49,11 @@ export class Invocation implements Page {
   command(...words: string[]): string {
     const project = this.options.project === undefined ? [] : ['--project', this.options.project];
     return ['catena', ...words, ...project].map(shellWord).join(' ');
+  }
+
+  /** What shapes text for stderr. */
+  get remarks(): Page {
+    return { style: plain, width: Infinity, command: (...words) => this.command(...words) };
   }
 
   /** The command's result: the value with --json, otherwise the lines. */

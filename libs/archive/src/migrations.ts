@@ -126,7 +126,7 @@ export class Migrations {
     await tx.query('delete from catena.reference_migration where name = $1 and completed_at is not null', [name]);
     const { earlier } = await tx.one<{ earlier: string | null }>(
       `insert into catena.reference_migration (name, kind) values ($1, $2)
-       on conflict (name) do update set kind = excluded.kind returning task_id as earlier`,
+       on conflict (name) do update set kind = excluded.kind, unsettled = null returning task_id as earlier`,
       [name, kind],
     );
     if (earlier !== null) await this.tasks.revoke(tx, earlier);

@@ -25,7 +25,7 @@ const succeeding = () => ({
 
 /** Makes a mock API stand in for the local stack. */
 async function localStack(routes: Parameters<typeof mockApi>[0]) {
-  const api = await mockApi(routes);
+  const api = await mockApi({ 'GET /migrations': [[]], ...routes });
   const stop = vi.fn<() => Promise<void>>();
   vi.mocked(startLocalCluster).mockImplementation(async ({ projectDir }) => {
     mkdirSync(join(stateDirOf(projectDir), 'postgres'), { recursive: true });
@@ -108,7 +108,7 @@ describe('with no cluster', () => {
     const queue = (name: string) => catena(['events', 'queue', name, '--project', folder]);
     expect((await queue('region.checked')).stderr).toContain('Did you mean "regions.checked"?');
     expect((await queue('regions.checked')).stderr).toContain('once a cluster with workers is up: catena dev');
-    expect(received.map(({ route }) => route)).toEqual(['PUT /definitions', 'POST /events']);
+    expect(received.map(({ route }) => route)).toEqual(['PUT /definitions', 'POST /events', 'GET /migrations']);
   });
 
   const later = eventView({ dueAt: '2999-01-01T00:00:00.000Z' });

@@ -3,6 +3,7 @@ import { hasState, nothingHasRun, stateFolder } from '../cluster/connect.js';
 import { rememberDataFolder, rememberedDataFolder } from '../cluster/data-folder.js';
 import { findWorkingCluster, withWorkingCluster } from '../cluster/working-cluster.js';
 import type { WorkConnection, WorkOptions } from '../cluster/working-cluster.js';
+import { finishMigrations } from '../follow/finish-migrations.js';
 import { followRun, leaveRun } from '../follow/follow-run.js';
 import { isBusy } from '../follow/wait-for-run.js';
 import type { Invocation } from '../invocation.js';
@@ -20,7 +21,10 @@ export default async function resume(
   const data = found ? undefined : (options.data ?? rememberedDataFolder(await stateFolder(cli), id));
 
   return withWorkingCluster(cli, found, data, async (connection) => {
-    if (project) await applyFirst(cli, connection.api, project);
+    if (project) {
+      await applyFirst(cli, connection.api, project);
+      await finishMigrations(cli, connection);
+    }
     const run = await resumeOrJoin(connection, id, { from, skip, latest });
     if (options.data !== undefined) rememberDataFolder(await stateFolder(cli), run.id, options.data);
     return options.detach ? leaveRun(cli, connection, run) : followRun(cli, connection, run);

@@ -4,6 +4,7 @@ import { stateFolder } from '../cluster/connect.js';
 import { rememberDataFolder } from '../cluster/data-folder.js';
 import { findWorkingCluster, withWorkingCluster } from '../cluster/working-cluster.js';
 import type { WorkConnection, WorkOptions } from '../cluster/working-cluster.js';
+import { finishMigrations } from '../follow/finish-migrations.js';
 import { followRun, leaveRun } from '../follow/follow-run.js';
 import { isBusy, waitForRun } from '../follow/wait-for-run.js';
 import type { Invocation } from '../invocation.js';
@@ -23,6 +24,7 @@ export default async function run(cli: Invocation, chain: string, options: Optio
   return withWorkingCluster(cli, found, data, async (connection) => {
     const started = await afterLeftoverRuns(cli, connection, async () => {
       if (project) await applyFirst(cli, connection.api, project);
+      await finishMigrations(cli, connection);
       return connection.api.start(chain, { only }, options.idempotencyKey);
     });
     if (data !== undefined) rememberDataFolder(await stateFolder(cli), started.id, data);

@@ -5,7 +5,6 @@ import { ExitStatus, exitStatusOfError, exitStatusOfRun } from '../exit-status.j
 import type { Invocation } from '../invocation.js';
 import { mendingAdvice } from '../render/mending-advice.js';
 import { runReport } from '../render/run-report.js';
-import { plain } from '../render/style.js';
 import { harmless } from '../render/text.js';
 import { finishDueEvents } from './finish-due-events.js';
 import { isBusy, waitForRun } from './wait-for-run.js';
@@ -25,10 +24,7 @@ export async function followRun(cli: Invocation, connection: WorkConnection, sta
     );
     return exitStatusOfError(connection.signal.reason);
   }
-  if (cli.json) {
-    const page = { style: plain, width: Infinity, command: (...words: string[]) => cli.command(...words) };
-    mendingAdvice(run, page).forEach((line) => cli.say(line));
-  }
+  if (cli.json) mendingAdvice(run, cli.remarks).forEach((line) => cli.say(line));
   return exitStatusOfRun(run);
 }
 

@@ -1,7 +1,8 @@
 import { CatenaError, messageOf, type EventOptions, type RecordReference } from '#contracts';
 import { ApiClient } from '../../api/client.js';
-import { withIdleStack, type Connection } from '../../cluster/connect.js';
+import type { Connection } from '../../cluster/connect.js';
 import { findCluster } from '../../cluster/find-cluster.js';
+import { withApplyingStack } from '../../follow/finish-migrations.js';
 import type { Invocation } from '../../invocation.js';
 import { applyFirst, projectToApply, type Project } from '../../project/load-project.js';
 import { eventLine, needsWorkersAdvice } from '../../render/events.js';
@@ -20,7 +21,7 @@ export default async function queue(cli: Invocation, name: string, options: Opti
     cli.result(event, () => [`${eventLine(event, cli)}. To look: ${cli.command('events', 'show', event.id)}`]);
     if (!lasting && event.state === 'ready') cli.say(needsWorkersAdvice('The event runs', cli));
   };
-  return found ? work({ api: new ApiClient(found.address), lasting: true }) : withIdleStack(cli, work);
+  return found ? work({ api: new ApiClient(found.address), lasting: true }) : withApplyingStack(cli, work);
 }
 
 function readRecord(written: string | undefined): RecordReference | undefined {

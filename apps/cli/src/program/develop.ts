@@ -1,0 +1,24 @@
+import type { Command } from 'commander';
+import { type Action, DATA_HELP, wholeNumber } from './options.js';
+
+export function defineDevelopCommands(program: Command, action: Action): void {
+  program.commandsGroup('Develop:');
+  program
+    .command('dev')
+    .description('run a local cluster, and apply the project as it changes')
+    .option('--workers <n>', 'how many workers to start', wholeNumber(0), 2)
+    .option('--data <dir>', DATA_HELP)
+    .action(action(() => import('../commands/dev.js')));
+  program
+    .command('validate')
+    .description("check the project's definitions and scripts")
+    .action(action(() => import('../commands/validate.js')));
+  program
+    .command('apply')
+    .description('publish the project, and change the tables to fit')
+    .action(action(() => import('../commands/apply.js')));
+  program
+    .command('setup')
+    .description('install PostgreSQL and Redis, where missing')
+    .action(action(() => import('../commands/setup.js')));
+}
