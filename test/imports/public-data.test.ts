@@ -1,8 +1,10 @@
-import { existsSync } from 'node:fs';
+import { createReadStream, existsSync } from 'node:fs';
 import { readdir, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { Readable } from 'node:stream';
 import { describe, expect, test } from 'vitest';
 import type { RunView } from '#contracts';
+import { type Cell, openFeed, sampleFile, textOf } from '#sources';
 import { root } from '../support/catena.js';
 import { useCluster } from '../support/cluster.js';
 import { outcomes } from './support.js';
@@ -105,5 +107,65 @@ chains:
         rows.map((row) => Object.values(row).map((value) => value || null)),
       );
     }
+  });
+});
+
+describe.skipIf(absent)('public workbooks', () => {
+  const sample = (name: string, sheet?: string) => sampleFile(join(data, `xlsx/${name}.xlsx`), { sheet });
+  /** From the first row on, header or not. */
+  async function grid(name: string) {
+    const { columns, rows } = await sample(name);
+    return [columns, ...rows];
+  }
+  const column = async (name: string, at = 0) => (await grid(name)).map((cells) => cells[at]);
+  async function cells(name: string, ...columns: string[]) {
+    const parts = Readable.from([{ name, alone: true, bytes: createReadStream(join(data, `xlsx/${name}.xlsx`)) }]);
+    const feed = await openFeed(
+      parts,
+      {},
+      { wanted: columns.map((each) => ({ names: [each] })), batchSize: 99, checkHeader: () => [] },
+    );
+    const rows: string[][] = [];
+    for await (const batch of feed.batches)
+      rows.push(...(batch.rows.cells(feed.layout) as Cell[][]).map((row) => row.map(textOf)));
+    return rows;
+  }
+
+  test('dates, in both epochs', async () => {
+    for (const name of ['calamine/date', 'calamine/date_1904'])
+      expect(await cells(name, '2021-01-01')).toEqual([['2021-01-02'], ['255:10:10']]);
+    expect((await column('calamine/date_iso')).slice(0, 3)).toEqual(['2021-01-01', '2021-01-01T10:10:10', '10:10:10']);
+    expect((await sample('readxl/dates-1900-LibreOffice')).columns).toEqual(['2000-01-01']);
+    for (const name of ['readxl/datetime-rounding', 'readxl/dates-leap-year-1900-xlsx']) {
+      const { rows } = await sample(name);
+      expect(rows.length).toBeGreaterThan(3);
+      expect(rows.map(([date]) => date!.replace('T', ' '))).toEqual(rows.map(([, text]) => text));
+    }
+  });
+
+  test('texts and numbers', async () => {
+    expect(await cells('readxl/inlineStr', 'ID')).toEqual([['RQ11610']]);
+    expect((await sample('readxl/richtext-coloured')).columns).toEqual(['abcd']);
+    expect(await cells('readxl/richtext-coloured', 'abcd')).toEqual([['tvalrval1rval2']]);
+    expect((await column('readxl/big-texty-numbers-xlsx')).slice(2, 7)).toEqual([
+      '2147483647',
+      '2147483648',
+      '2147483649',
+      '-2147483648',
+      '-2147483649',
+    ]);
+    const { columns, typed } = await sample('readxl/currency-formats-xlsx');
+    expect(typed.filter((_, at) => /cost/i.test(columns[at]!))).toEqual([true, true, true]);
+    expect(await grid('readxl/nonstandard-xml-ns-prefix')).toEqual([
+      ['a', 'b'],
+      ['1', '3'],
+      ['2', '4'],
+    ]);
+  });
+
+  test('sheets', async () => {
+    await expect(sample('calamine/any_sheets', 'Chart')).rejects.toThrow('It has: Visible, Hidden, VeryHidden.');
+    await expect(sample('readxl/utf8-sheet-names', 'neither')).rejects.toThrow('It has: \u00b5, \u2202.');
+    expect((await sample('readxl/utf8-sheet-names', '\u2202')).columns).not.toEqual([]);
   });
 });

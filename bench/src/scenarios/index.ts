@@ -1,9 +1,12 @@
 import { api } from './api.js';
 import { events } from './events.js';
+import { formats } from './formats.js';
 import { load } from './load.js';
 import { nightly } from './nightly.js';
 import { recovery } from './recovery.js';
 import type { Scenario } from './scenario.js';
 import { unplanned } from './unplanned.js';
 
-export const scenarios = new Map<string, Scenario>(Object.entries({ load, nightly, unplanned, recovery, events, api }));
+export const scenarios = new Map<string, Scenario>(
+  Object.entries({ load, nightly, unplanned, formats, recovery, events, api }),
+);

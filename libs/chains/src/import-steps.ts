@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { type Ending, NodeSettings, type TaskHandler, Versions } from '#cluster';
 import { runImport } from '#imports';
-import { readWorkerEnv } from '#scripts';
 import type { Step } from './after-callback.js';
 import { laterCall, postImport, preImport, type StepJob } from './import-scripts.js';
 
@@ -21,9 +20,7 @@ export class ImportSteps {
     const { dataDir } = this.settings;
     return {
       'pre-import': this.handler(preImport),
-      import: this.handler(({ attempt, bundle, definition }) =>
-        runImport(attempt, { bundle, definition, dataDir, env: readWorkerEnv }),
-      ),
+      import: this.handler(({ attempt, bundle, definition }) => runImport(attempt, { bundle, definition, dataDir })),
       'post-import': this.handler(postImport),
       later: this.handler(laterCall),
     };

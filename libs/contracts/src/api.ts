@@ -114,6 +114,8 @@ export type RejectReason =
 export interface RejectedRow {
   import: string;
   file: string;
+  /** What `line` counts in that file or page; lines, where it is not given. */
+  unit?: 'line' | 'row';
   line: number;
   column: string | null;
   value: string | null;

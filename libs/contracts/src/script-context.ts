@@ -82,3 +82,9 @@ export interface BatchActionContext<Payload = unknown> extends ScriptContext {
   /** In the order that they fell due. The action's writes commit once for all of them. */
   batch: ActionSubject<Payload>[];
 }
+
+/** For `source: { script }`. The script yields its rows, or lists of them. Its `db` only reads. */
+export interface SourceContext extends Pick<ScriptContext, 'db' | 'log' | 'env'>, Pick<ImportContext, 'run'> {
+  /** With `incremental`: give the rows from this value on. Undefined where all are wanted. */
+  since: string | undefined;
+}

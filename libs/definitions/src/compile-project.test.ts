@@ -37,7 +37,7 @@ describe('defaults', () => {
     expect(bundle.chains.get('c')).toMatchObject({ schedule: undefined, overlap: 'skip', concurrency: Infinity });
     expect(bundle.chains.get('c')?.imports.get('i')).toMatchObject({
       after: [],
-      source: { file: 'a.csv', format: 'csv', delimiter: undefined, encoding: 'utf-8' },
+      source: { kind: 'file', file: 'a.csv', format: undefined, delimiter: undefined, encoding: undefined },
       queue: 'imports',
       preImport: { ...limits, queue: 'imports' },
       postImport: { ...limits, queue: 'post-import', deadlineMs: 86_400_000 },
@@ -87,7 +87,9 @@ describe('what is written', () => {
   });
 
   test.each([
-    ['file: A.TSV', { delimiter: '\t' }],
+    ['file: A.TSV', { file: 'A.TSV' }],
+    ['file: "in/*.json.gz", maxAge: 1h', { maxAgeMs: 3_600_000 }],
+    ['url: "https://feed.example", paging: { page: p }', { kind: 'http', paging: { param: 'p', start: 1 } }],
     ['file: a.tsv, delimiter: ";"', { delimiter: ';' }],
     ["file: a.txt, delimiter: '\\t'", { delimiter: '\t' }],
     ['file: a.dat, format: csv, encoding: latin1', { format: 'csv', encoding: 'latin1' }],
@@ -251,11 +253,17 @@ describe('refusals', () => {
     ['file: ${env:FEED}', 'needs quotes'],
     ['file: in/${env:DAY}.csv', 'needs quotes'],
     ['file: "${FEED}.csv"', 'write a variable as ${env:NAME}'],
-    ['file: "in/*.csv"', 'is not supported yet'],
-    ['file: a.json', 'format: json is not supported yet'],
-    ['file: a.csv, format: xml', 'format: xml is not supported yet'],
-    ['url: "https://feed.example"', 'url is not supported yet'],
-    ['file: a.csv.gz', 'does not tell its format'],
+    ['file: a.dat.gz', 'does not tell its format'],
+    ['file: a.xls', 'Save it as .xlsx'],
+    ['file: a.csv, rows: items', 'does not apply to csv'],
+    ['file: a.csv, incremental: at', 'does not apply to this file source'],
+    ['url: "ftp://feed.example"', 'must start with https://'],
+    ['url: "sftp://me@feed.example/a.csv"', 'needs the server\'s "hostKey"'],
+    ['url: "https://feed.example", paging: { cursor: next }', 'needs a "param"'],
+    ['url: "https://feed.example", paging: { page: p, next: n }', 'Keep one'],
+    ['url: "https://feed.example", incremental: { column: at }', 'needs a "param"'],
+    ['url: "https://feed.example", auth: { tokenUrl: "https://a.example", clientId: me }', 'needs a "clientSecret"'],
+    ['sql: { url: "${env:ERP}" }', 'needs a "query"'],
     ['file: a.csv, delimiter: "§"', 'one ASCII character'],
     ['file: a.csv, encoding: ebcdic', 'an encoding'],
   ])('the source { %s }', (source, message) => expect(refusal(withImport('', source))).toEqual(only(4, message)));

@@ -12,3 +12,4 @@ export { dueTick } from './due-tick.js';
 export { limits } from './limits.js';
 export { unknown } from './names.js';
 export { diagnostics } from './properties.js';
+export { extensionOf, formatOfName } from './source-format.js';

@@ -3,11 +3,9 @@ export const notYet = {
   settings: {
     table: ['alternateKeys', 'precedence'],
     import: ['absent', 'maxAbsent', 'transform', 'dataSource', 'nativeKey'],
-    source: ['url', 'sql', 'script', 'headers', 'paging', 'incremental', 'rows', 'sheet', 'maxAge'],
     mapping: ['ops', 'values', 'default', 'value'],
   } as Partial<Record<string, string[]>>,
   values: {
-    format: ['json', 'jsonl', 'xml', 'xlsx'],
     onMissing: ['create'],
   } as Partial<Record<string, string[]>>,
 };

@@ -1,14 +1,20 @@
-import { posix } from 'node:path';
 import type { Entry } from './entry.js';
-import { notSupportedYet, notYet } from './not-yet.js';
 import { leavesFolder } from './paths.js';
-import { readSettings, requireOneOf } from './settings.js';
-import type { FileSource } from './source-definition.js';
-import { oneOf, parsed, textWithEnv } from './values.js';
+import type { Scope } from './scope.js';
+import { callSettings, readCall } from './scripts.js';
+import { forbid, nested, readSettings, requireOneOf, type Settings } from './settings.js';
+import type { Format, SourceDefinition, Transport } from './source-definition.js';
+import { extensionOf, formatOfName } from './source-format.js';
+import { readIncremental, readPaging } from './source-paging.js';
+import { hostKey, readAuth, readHeaders, readSql, template, urlWith, withoutVariables } from './source-remote.js';
+import { count, DAY_MS, duration, oneOf, parsed, text } from './values.js';
 
 const sourceSettings = {
-  file: textWithEnv,
-  format: oneOf('csv'),
+  file: template,
+  url: urlWith('https', 'http', 'sftp'),
+  sql: nested,
+  ...callSettings,
+  format: oneOf('csv', 'json', 'jsonl', 'xml', 'xlsx'),
   delimiter: parsed('one ASCII character other than a double quote, such as ";" or "\\t"', (written) => {
     // Only double quotes make YAML read \t as a tab.
     const delimiter = written === '\\t' ? '\t' : written;
@@ -22,35 +28,95 @@ const sourceSettings = {
       return undefined;
     }
   }),
+  rows: text,
+  sheet: text,
+  maxAge: duration(1, 3_650 * DAY_MS),
+  headers: nested,
+  auth: nested,
+  hostKey,
+  paging: nested,
+  maxPages: count(1, 1_000_000),
+  incremental: nested,
+} as const;
+type Written = Settings<typeof sourceSettings>;
+
+const origins = ['file', 'url', 'sql', 'script'];
+const reading = ['format', 'delimiter', 'encoding', 'rows', 'sheet', 'maxAge'];
+const settingsOfKind: Record<Transport['kind'], string[]> = {
+  file: ['file', ...reading],
+  http: ['url', ...reading, 'headers', 'auth', 'paging', 'maxPages', 'timeout', 'incremental'],
+  sftp: ['url', ...reading, 'auth', 'hostKey', 'timeout'],
+  sql: ['sql', 'timeout', 'incremental'],
+  script: ['script', 'timeout', 'memory', 'incremental'],
+};
+const foreignToFormat: Record<Format, string[]> = {
+  csv: ['rows', 'sheet'],
+  json: ['delimiter', 'sheet'],
+  jsonl: ['delimiter', 'sheet'],
+  xml: ['delimiter', 'sheet'],
+  xlsx: ['delimiter', 'encoding', 'rows'],
 };
 
-const envReference = /\$\{env:[A-Za-z_]\w*\}/g;
+export function readSource(entry: Entry, scope: Scope): SourceDefinition | undefined {
+  const written = readSettings(entry, 'source', sourceSettings);
+  requireOneOf(entry, origins, 'A source needs a "file" in the data folder, a "url", "sql" or a "script".');
+  const origin = origins.find((key) => entry.has(key));
+  if (!origin) return undefined;
+  const isSftp = written.url?.startsWith('sftp:') || (written.url?.startsWith('${') && entry.has('hostKey'));
+  const kind = origin === 'url' ? (isSftp ? 'sftp' : 'http') : (origin as Transport['kind']);
+  const foreign = Object.keys(sourceSettings).filter((key) => !settingsOfKind[kind].includes(key));
+  forbid(entry, foreign, `does not apply to this ${kind} source. Remove it.`);
 
-export function readSource(entry: Entry): FileSource | undefined {
-  const { file, delimiter, encoding = 'utf-8' } = readSettings(entry, 'source', sourceSettings);
-  requireOneOf(entry, ['file', 'url', 'sql', 'script'], 'A source needs a "file", relative to the data folder.');
-  if (file === undefined) return undefined;
+  const { format, delimiter, encoding, rows, sheet } = written;
+  const known = format ?? formatOfName(written.file ?? '');
+  if (known) forbid(entry, foreignToFormat[known], `does not apply to ${known}. Remove it, or set "format".`);
+  const transport = readTransport(kind, entry, written, scope);
+  const incremental = written.incremental && readIncremental(written.incremental, kind);
+  return transport && { ...transport, format, delimiter, encoding, rows, sheet, incremental };
+}
 
-  const extension = posix.extname(file).slice(1).toLowerCase();
-  const fault = faultInPath(file) ?? (entry.has('format') ? undefined : faultInExtension(file, extension));
-  if (fault) return entry.at('file').refuse(fault);
-  return { file, format: 'csv', delimiter: delimiter ?? (extension === 'tsv' ? '\t' : undefined), encoding };
+function readTransport(kind: Transport['kind'], entry: Entry, written: Written, scope: Scope): Transport | undefined {
+  const { file, url, hostKey, maxAge: maxAgeMs, timeout: timeoutMs = kind === 'sql' ? 600_000 : 60_000 } = written;
+  switch (kind) {
+    case 'file': {
+      if (file === undefined) return undefined;
+      const fault = faultInPath(file) ?? (entry.has('format') ? undefined : faultInExtension(file));
+      return fault ? entry.at('file').refuse(fault) : { kind, file, maxAgeMs };
+    }
+    case 'http': {
+      const [headers, auth] = [readHeaders(written.headers), readAuth(written.auth, kind)];
+      const [paging, maxPages] = [written.paging && readPaging(written.paging), written.maxPages ?? 20_000];
+      return url === undefined ? undefined : { kind, url, headers, auth, paging, maxPages, maxAgeMs, timeoutMs };
+    }
+    case 'sftp': {
+      const how = 'An SFTP source needs the server\'s "hostKey". `ssh-keyscan HOST | ssh-keygen -lf -` prints it.';
+      requireOneOf(entry, ['hostKey'], how);
+      const auth = readAuth(written.auth, kind);
+      return hostKey === undefined ? undefined : { kind, url: url!, auth, hostKey, maxAgeMs, timeoutMs };
+    }
+    case 'sql': {
+      const sql = readSql(written.sql!);
+      return sql && { kind, ...sql, timeoutMs };
+    }
+    case 'script': {
+      const call = readCall(entry, written, scope);
+      return call && { kind, ...call };
+    }
+  }
 }
 
 function faultInPath(file: string): string | undefined {
   // Variables are resolved on the worker, which checks the path again.
-  const path = file.replaceAll(envReference, 'variable');
-  if (path.includes('${')) return `In "${file}", write a variable as \${env:NAME}.`;
-  if (/^[a-z]{2,}:\/\//i.test(path)) return `${notSupportedYet('A URL as a source')} Name a file in the data folder.`;
+  const path = withoutVariables(file);
+  if (/^[a-z]{2,}:\/\//i.test(path)) return '"file" names a file in the data folder. For an address, write "url".';
   if (leavesFolder(path))
     return `The file "${file}" is outside the data folder. Give a path relative to it, with no "..".`;
-  if (/[*?]/.test(path)) return `${notSupportedYet(`A file pattern such as "${file}"`)} Name one file.`;
   return undefined;
 }
 
-function faultInExtension(file: string, extension: string): string | undefined {
-  // A name that ends in a variable shows no extension.
-  if (['csv', 'tsv', 'txt'].includes(extension) || file.endsWith('}')) return undefined;
-  if (notYet.values['format']?.includes(extension)) return notSupportedYet(`format: ${extension}`);
-  return `The name "${file}" does not tell its format. If it holds delimited text, add "format: csv".`;
+function faultInExtension(file: string): string | undefined {
+  // An archive, a variable or a pattern leaves it to the names of the files.
+  if (formatOfName(file) || extensionOf(file) === 'zip' || /[}*](\.gz)?$/.test(file)) return undefined;
+  if (['xls', 'ods'].includes(extensionOf(file))) return `Catena does not read "${file}". Save it as .xlsx or .csv.`;
+  return `The name "${file}" does not tell its format. Add "format": csv, json, jsonl, xml or xlsx.`;
 }

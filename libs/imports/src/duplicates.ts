@@ -29,12 +29,16 @@ export async function findDuplicates(scan: Scan, rule: ImportDefinition['onDupli
   const index = new HashIndex(scan.words, 2, total);
   // For each row that shares its key, the winner's number plus one.
   let contests: Uint32Array | undefined;
-  for (let step = 0; step < total; step++) {
-    const row = rule === 'last' ? total - 1 - step : step;
-    const winner = scan.hasKey(row) ? index.add(row) : row;
-    if (winner === row) continue;
-    contests ??= new Uint32Array(total);
-    contests[row] = contests[winner] = winner + 1;
+  // A later file or page goes first, and so wins. Within one, the rule decides.
+  for (let part = set.parts.length - 1, end = total; part >= 0; end = set.parts[part--]!.firstRow) {
+    const { firstRow } = set.parts[part]!;
+    for (let step = 0; step < end - firstRow; step++) {
+      const row = rule === 'last' ? end - 1 - step : firstRow + step;
+      const winner = scan.hasKey(row) ? index.add(row) : row;
+      if (winner === row) continue;
+      contests ??= new Uint32Array(total);
+      contests[row] = contests[winner] = winner + 1;
+    }
   }
   const winners = contests;
   if (!winners) return noDuplicates;

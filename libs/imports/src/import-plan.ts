@@ -33,7 +33,7 @@ export class ImportPlan {
       mappings: mappings.filter((mapping) => !isSelfReference(mapping)),
       selfReferences: mappings.filter(isSelfReference),
       shared: imports.some((other) => other !== definition && other.table === table.name),
-      omissions: false,
+      omissions: layout.typed === true,
     };
   }
 

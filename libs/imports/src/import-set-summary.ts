@@ -34,4 +34,11 @@ export async function discardImportSet(tx: Queryable, runImport: string, takeBac
     'update catena.import_set set discarded = true, take_back = keyless or $2 where run_import = $1 and not discarded',
     [runImport, takeBack],
   );
+  // A restart is still the same reading of a file that it shares with other imports. Anything else is a new one.
+  if (takeBack) return;
+  await tx.query(
+    `update catena.stored_file set source_key = null
+     where run_id = (select run_id from catena.run_import where id = $1) and $1 = any(readers)`,
+    [runImport],
+  );
 }

@@ -1,4 +1,5 @@
 export { discardImportSet, type ImportSetSummary, readImportSets } from './import-set-summary.js';
-export { readRejectedRows, readRejectGroups, rejectsAsCsv } from './read-rejects.js';
-export { type ImportJob, runImport } from './run-import.js';
+export { rejectsAsCsv } from './read-rejects.js';
+export { runImport } from './run-import.js';
+export { chooseSources, MAX_UPLOAD_BYTES, type SourceChoices, storeUpload } from './uploads.js';
 export { countRejects, pageRejects } from './rejects-by-reason.js';

@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { copyText, type Queryable } from '#database';
 import type { Mapping } from '#definitions';
 import type { CopyLines, RecordIds } from '#records';
-import type { Rows } from '#sources';
+import { type Cell, placeOf, type Rows } from '#sources';
 import type { Duplicates } from './duplicates.js';
 import type { ImportPlan } from './import-plan.js';
 import { lookupOf, ReferenceResolver, type Target } from './reference-resolver.js';
@@ -84,7 +84,8 @@ export class BatchPreparer {
       void prepared.unloaded.push({ line: rows.line(index), raw: rows.raw(index), why });
 
     const [indexes, readRows]: [number[], Values[]] = [[], []];
-    rows.cells(scan.set.layout).forEach((cells, index) => {
+    const allCells = rows.cells(scan.set.layout);
+    allCells.forEach((cells, index) => {
       const values = Array.isArray(cells)
         ? (pass.refused.get(rows.line(index)) ?? this.read(cells, rows, index))
         : new Rejection('malformed_row', `${cells.problem}.`);
@@ -102,6 +103,7 @@ export class BatchPreparer {
 
     const hashes = scan.hashesAsHex(rows.ordinals);
     const mapHash = scan.reader.mapHash.toString('hex');
+    const listsOmissions = this.plan.target.omissions && pass.importSet === undefined;
     let text = '';
     readRows.forEach((values, position) => {
       const index = indexes[position]!;
@@ -109,25 +111,38 @@ export class BatchPreparer {
       if (written instanceof Rejection) return unload(index, written);
       const line = rows.line(index);
       const rowHashes = hashes.slice(32 * index, 32 * index + 32);
-      text += `${pass.importSet ?? line}\t${pass.ids.of(line)}\t\\\\x${rowHashes}${mapHash}${written}${this.lookups(values)}\n`;
+      const omitted = listsOmissions ? this.omitted(allCells[index] as Cell[]) : '';
+      text += `${pass.importSet ?? line}\t${pass.ids.of(line)}\t\\\\x${rowHashes}${mapHash}${written}${this.lookups(values)}${omitted}\n`;
       prepared.count++;
     });
     if (text) prepared.records.push(Buffer.from(text));
   }
 
-  private read(cells: string[], rows: Rows, index: number): Values | Rejection {
+  private read(cells: Cell[], rows: Rows, index: number): Values | Rejection {
     const { reader } = this.scan;
     const row = rows.ordinals[index]!;
     if (!this.duplicates.lost(row)) return reader.read(cells);
 
     const { winnerLine, identical } = this.duplicates.defeatOf(row);
     const [column, key] = [reader.columnNames(({ isKey }) => isKey), reader.keyText(cells)];
-    if (identical || this.plan.definition.onDuplicate === 'last') {
-      const message = identical ? `it is the same as line ${winnerLine}.` : `line ${winnerLine} replaces it.`;
+    const [{ set }, line] = [this.scan, rows.line(index)];
+    const winner = set.describeLine(winnerLine, line);
+    const inLaterPart = placeOf(set.parts, winnerLine).part !== placeOf(set.parts, line).part;
+    if (identical || inLaterPart || this.plan.definition.onDuplicate === 'last') {
+      const message = identical ? `it is the same as ${winner}.` : `${winner} replaces it.`;
       return new Rejection('duplicate_key', message, column, key, 'skipped');
     }
-    const message = `line ${rows.line(index)} has the same key as line ${winnerLine}, with other values. The first counts; \`onDuplicate: last\` takes the last instead.`;
+    const message = `${set.describeLine(line)} has the same key as ${winner}, with other values. The first counts; \`onDuplicate: last\` takes the last instead.`;
     return new Rejection('duplicate_key', message, column, key);
+  }
+
+  private omitted(cells: Cell[]): string {
+    if (!cells.includes(null)) return '\t\\N';
+    const { mappings, selfReferences } = this.plan.target;
+    let bits = '\t';
+    for (const mapping of mappings) bits += this.scan.reader.omits(mapping, cells) ? '1' : '0';
+    for (const mapping of selfReferences) bits += this.scan.reader.omits(mapping, cells) ? '1' : '0';
+    return bits;
   }
 
   private lookups(values: Values): string {

@@ -1,5 +1,6 @@
 import type { Page, RejectedRow, RejectGroup } from '#contracts';
 import type { Queryable } from '#database';
+import { type PartSpan, placeOf } from '#sources';
 
 const EXAMPLES = 3;
 
@@ -34,14 +35,15 @@ type StoredReject = Omit<RejectedRow, 'import' | 'file'>;
 
 /** Gives a function that says where in its source a stored reject of one of these sets stood. */
 async function placer(database: Queryable, found: { set: string }[]) {
-  const sets = await database.query<{ id: string; import: string; file: string }>(
-    `select s.id, i.name as import, s.file
+  const sets = await database.query<{ id: string; import: string; parts: PartSpan[] }>(
+    `select s.id, i.name as import, s.parts
      from catena.import_set s join catena.run_import i on i.id = s.run_import where s.id = any($1)`,
     [found.map(({ set }) => set)],
   );
   return (id: string, row: StoredReject): RejectedRow => {
     const set = sets.find((each) => each.id === id)!;
-    return { import: set.import, file: set.file, ...row };
+    const { file, unit, line } = placeOf(set.parts, row.line);
+    return { import: set.import, file, unit, ...row, line };
   };
 }
 

@@ -1,20 +1,13 @@
 import type { Attempt, Ending } from '#cluster';
-import type { Bundle, ImportDefinition } from '#definitions';
-import { type Layout, readFile, SourceError } from '#sources';
+import { type Layout, SourceError } from '#sources';
 import { ImportPlan } from './import-plan.js';
 import { ImportSet } from './import-set.js';
 import { discardImportSet } from './import-set-summary.js';
 import { type Loaded, loadImportSet } from './load-import-set.js';
+import { type ImportJob, openSource } from './open-source.js';
 import { scanImportSet } from './scan-import-set.js';
 import { takeBackImportSets } from './take-back-import-sets.js';
 import { transform } from './transform.js';
-
-export interface ImportJob {
-  bundle: Bundle;
-  definition: ImportDefinition;
-  dataDir: string | undefined;
-  env: (name: string) => string | undefined;
-}
 
 /** One attempt at an import: load the source unless an earlier attempt has, then write what is left to write. */
 export async function runImport(attempt: Attempt, job: ImportJob): Promise<Ending> {
@@ -33,10 +26,8 @@ export async function runImport(attempt: Attempt, job: ImportJob): Promise<Endin
   }
 }
 
-async function findOrLoad(
-  attempt: Attempt,
-  { bundle, definition, dataDir, env }: ImportJob,
-): Promise<Loaded | undefined> {
+async function findOrLoad(attempt: Attempt, job: ImportJob): Promise<Loaded | undefined> {
+  const { bundle, definition } = job;
   const runImport = attempt.claim.runImport!;
   if (attempt.claim.fromBeginning) {
     await attempt.transaction('discard', 0, (tx) => discardImportSet(tx, runImport, true));
@@ -55,10 +46,17 @@ async function findOrLoad(
           `${leftovers.records} records of an earlier attempt were not taken back: they have been changed or referred to since.`,
         ]
       : [];
-  const bytes = readFile(dataDir, definition.source.file, env);
+  const source = await openSource(attempt, job);
   try {
-    return await loadImportSet(attempt, definition, bytes, planFor, notes);
-  } finally {
-    await bytes.return(undefined);
+    return await loadImportSet(attempt, source, {
+      definition,
+      table: bundle.tables.get(definition.table)!,
+      planFor,
+      notes,
+    });
+  } catch (error) {
+    if (attempt.handOver.aborted) return undefined;
+    if (error instanceof Error && !(error instanceof DOMException)) error.message = source.scrub(error.message);
+    throw error;
   }
 }

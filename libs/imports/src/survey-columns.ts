@@ -16,7 +16,9 @@ export async function surveyColumns(set: ImportSet, reader: RowReader, onBatch: 
     rows.forEachReadable(set.layout, (cells) => {
       for (const column of surveyed) {
         const survey = column.reader.survey!;
-        const text = cells[column.column]!.trim();
+        const cell = cells[column.column];
+        if (typeof cell !== 'string') continue;
+        const text = cell.trim();
         const isPlain = survey.isPlain(text);
         // A decimal point is all that a plain value can prove.
         if (isPlain && column.proved.has('point')) continue;

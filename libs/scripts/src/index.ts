@@ -2,4 +2,4 @@ export { runAlone, SharedHosts } from './script-hosts.js';
 export type { ScriptHost } from './script-host.js';
 export type { CallOutcome, CallScope, ScriptCall, ScriptMethods, ScriptSession } from './script-session.js';
 export { ScriptTransaction } from './script-transaction.js';
-export { readWorkerEnv } from './secrets.js';
+export { Secrets } from './secrets.js';

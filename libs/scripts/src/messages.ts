@@ -15,6 +15,8 @@ export interface Start {
   entry: { name: string; args: unknown } | undefined;
   /** An expression over `event` and `record`: the context's, or each of its `batch`. Where none passes, nothing is called. */
   condition: string | undefined;
+  /** What the script returns or yields is rows, which go to the method `rows` as JSON Lines. */
+  yieldsRows: boolean | undefined;
   /** The context's plain properties. */
   properties: object;
   /** The context's methods that the worker carries out. */

@@ -80,7 +80,7 @@ export class ScriptHost {
 
   private open(call: ScriptCall): { session: ScriptSession; start: Start } {
     call.signal.throwIfAborted();
-    const { entry, condition, properties, methods } = call;
+    const { entry, condition, yieldsRows, properties, methods } = call;
     const [id, file] = [++this.lastSession, this.fileOf(call)];
     const session = new ScriptSession(id, call, this.process, this.secrets);
     if (this.sessions.size === 0) this.silentTicks &&= 0;
@@ -97,6 +97,7 @@ export class ScriptHost {
       file,
       entry,
       condition,
+      yieldsRows,
       properties,
       methods: Object.keys(methods),
     };

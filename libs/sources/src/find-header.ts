@@ -4,7 +4,7 @@ import { SourceError } from './source-error.js';
 import { splitRows } from './split-rows.js';
 
 const DELIMITERS = [',', ';', '\t', '|'];
-const ROWS_SEARCHED = 50;
+export const ROWS_SEARCHED = 50;
 
 /** How a source's rows divide into columns. */
 export interface Layout {
@@ -21,7 +21,21 @@ export interface Layout {
   guarded: boolean;
   /** By column: the decimal mark or date order that the source's values have proved. */
   settled?: Record<string, string>;
+  /** The rows are not delimited text, but lines of JSON cells. */
+  asCells?: true;
+  /** Its rows may omit columns, and have numbers and dates that are spelled the standard way whatever `format` says. */
+  typed?: true;
 }
+
+export const plainLayout = (columns: string[]): Layout => ({
+  delimiter: ',',
+  columns,
+  headerLine: 1,
+  rowsAbove: 0,
+  trailingDelimiter: false,
+  spaced: false,
+  guarded: false,
+});
 
 export interface Header {
   layout: Layout;
@@ -36,6 +50,16 @@ export function columnKey(name: string): string {
   return letters.replace(/[^\p{L}\p{M}\p{N}]/gu, '') || letters.trim();
 }
 
+/** How much each row looks like the header: by the wanted columns that it names, or else by not being as narrow as a title. */
+export function headerScores(rows: string[][], wanted: string[]): number[] {
+  const wantedKeys = new Set(wanted.map(columnKey));
+  if (wanted.length > 0)
+    return rows.map((cells) => new Set(cells.map(columnKey).filter((key) => wantedKeys.has(key))).size);
+  const widths = rows.map((cells) => cells.filter((cell) => cell.trim()).length);
+  const widest = Math.max(...widths);
+  return widths.map((width) => Number(2 * width > widest));
+}
+
 interface Search {
   file: string;
   delimiter: string | undefined;
@@ -46,14 +70,15 @@ interface Search {
 
 /** The header is the first row, under any usual delimiter, that names the most of the wanted columns. */
 export function findHeader(head: Buffer, { file, delimiter, wanted, final }: Search): Header | undefined {
-  const wantedKeys = new Set(wanted.map(columnKey));
   const readings = (delimiter ? [delimiter] : DELIMITERS).map((each) => firstRows(head, file, each, final));
-  const candidates = readings.flatMap(({ rows }) =>
-    rows.map((row, rowsAbove) => {
-      const named = new Set(row.cells.map(columnKey).filter((key) => wantedKeys.has(key))).size;
-      return { ...row, named, rowsAbove, below: rows.slice(rowsAbove + 1) };
-    }),
+  const all = readings.flatMap(({ rows }) =>
+    rows.map((row, rowsAbove) => ({ ...row, rowsAbove, below: rows.slice(rowsAbove + 1) })),
   );
+  const scores = headerScores(
+    all.map(({ cells }) => cells),
+    wanted,
+  );
+  const candidates = all.map((row, index) => ({ ...row, named: scores[index]! }));
   // Under the wrong delimiter, an empty row looks like one column.
   const [best] = candidates
     .filter(({ cells }) => !/^[\s,;|]+$/.test(cells.join('')))
@@ -64,7 +89,7 @@ export function findHeader(head: Buffer, { file, delimiter, wanted, final }: Sea
 
   const { cells: columns, below } = best;
   const endsInDelimiter = ({ cells }: HeadRow): boolean => cells.length === columns.length + 1 && cells.at(-1) === '';
-  const { guarded, settled } = readRejectionColumn(columns[0]);
+  const { guarded, ...carried } = readRejectionColumn(columns[0]);
   const afterDelimiters = columns.slice(guarded ? 2 : 1);
   const layout: Layout = {
     delimiter: best.delimiter,
@@ -74,7 +99,7 @@ export function findHeader(head: Buffer, { file, delimiter, wanted, final }: Sea
     trailingDelimiter: below.length > 1 && below.every(endsInDelimiter),
     spaced: afterDelimiters.length > 0 && afterDelimiters.every((name) => name[0] === ' '),
     guarded,
-    ...(settled && { settled }),
+    ...carried,
   };
   return { layout, rest: best.rest, restLine: best.restLine };
 }

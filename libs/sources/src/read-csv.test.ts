@@ -1,12 +1,12 @@
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import type { FileSource } from '#definitions';
 import { readCsv, rejectsCsvHeader, rejectsCsvRow, Rows, splitRows } from './index.js';
+import type { CsvOptions } from './read-csv.js';
 
 const seeded = { seed: 4180, numRuns: 300 };
 
-interface Options extends Partial<FileSource> {
+interface Options extends Partial<CsvOptions> {
   wanted?: string[];
   batchSize?: number;
 }
@@ -16,7 +16,7 @@ async function read(
   { wanted = ['a', 'b'], batchSize = 100, ...source }: Options = {},
 ) {
   const pieces = Readable.from(Array.isArray(input) ? input : [Buffer.from(input)]);
-  const file: FileSource = { file: 'feed.csv', format: 'csv', delimiter: undefined, encoding: 'utf-8', ...source };
+  const file = { file: 'feed.csv', ...source };
   const { layout, batches } = await readCsv(pieces, file, wanted, batchSize);
   const all = { layout, rows: [] as unknown[], lines: [] as number[], raws: [] as Buffer[] };
   for await (const { rows, firstLine } of batches) {

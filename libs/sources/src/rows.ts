@@ -1,4 +1,5 @@
 import Papa from 'papaparse';
+import type { Cell } from './cells.js';
 import type { Layout } from './find-header.js';
 import { unguardCell } from './rejects-csv.js';
 import type { RowSpans } from './split-rows.js';
@@ -9,6 +10,26 @@ const SLICE_BYTES = 48 << 10;
 /** Why a row has no cells. */
 export interface Unreadable {
   problem: string;
+}
+
+export interface Batch {
+  rows: Rows;
+  firstLine: number;
+}
+
+export const REPEATS_HEADER = 'the row repeats the header';
+
+/** Where the rows lie in a batch of JSON cells. */
+export function splitLines(bytes: Buffer, firstLine: number): RowSpans {
+  const spans: RowSpans = { starts: [], ends: [], lines: [], misquoted: [] };
+  for (let start = 0, end, line = firstLine; (end = bytes.indexOf(LF, start)) !== -1; start = end + 1, line++) {
+    if (end === start) continue;
+    spans.starts.push(start);
+    spans.ends.push(end);
+    spans.lines.push(line);
+    spans.misquoted.push(false);
+  }
+  return spans;
 }
 
 /** As files that were joined end to end do. A single column's name could well be a value too. */
@@ -97,7 +118,7 @@ export class Rows {
   }
 
   /** Visits each row that has one cell for each column. */
-  forEachReadable(layout: Layout, visit: (cells: string[], ordinal: number, line: number) => void): void {
+  forEachReadable(layout: Layout, visit: (cells: Cell[], ordinal: number, line: number) => void): void {
     for (const slice of this.slices()) {
       slice.cells(layout).forEach((cells, index) => {
         if (Array.isArray(cells)) visit(cells, slice.ordinals[index]!, slice.line(index));
@@ -118,14 +139,16 @@ export class Rows {
   }
 
   /** Each row's cells, one for each column. */
-  cells({ delimiter, columns, trailingDelimiter, spaced, guarded }: Layout): (string[] | Unreadable)[] {
+  cells({ delimiter, columns, trailingDelimiter, spaced, guarded, asCells }: Layout): (Cell[] | Unreadable)[] {
+    // Each line ends in a comma, so together they are one list.
+    if (asCells) return (JSON.parse(`[${this.bytes.toString()}0]`) as (Cell[] | Unreadable)[]).slice(0, -1);
     return this.parse(delimiter).map((cells) => {
       if (!cells) return { problem: 'text follows a closing quote; inside quotes, write a quote twice' };
       if (trailingDelimiter && cells.length === columns.length + 1 && cells.at(-1) === '') cells.pop();
       if (cells.length === columns.length) {
-        if (repeatsHeader(cells, columns)) return { problem: 'the row repeats the header' };
-        const values = guarded ? cells.map(unguardCell) : cells;
-        return spaced ? values.map(unspace) : values;
+        if (repeatsHeader(cells, columns)) return { problem: REPEATS_HEADER };
+        const values = spaced ? cells.map(unspace) : cells;
+        return guarded ? values.map(unguardCell) : values;
       }
       const hint =
         cells.length > columns.length ? `; a value that holds ${JSON.stringify(delimiter)} needs quotes` : '';

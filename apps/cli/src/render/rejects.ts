@@ -26,9 +26,9 @@ function groupLines(group: RejectGroup, { style }: Page): string[] {
   ];
 }
 
-function example({ file, line, value, message }: RejectedRow): string {
+function example({ file, unit = 'line', line, value, message }: RejectedRow): string {
   // Most messages quote the value themselves.
   const shown = value && !message.includes(value) ? ` (value "${truncate(harmless(value), LONGEST_VALUE)}")` : '';
-  const place = `${file} line ${line}`;
+  const place = `${file} ${unit} ${line}`;
   return harmless(message.startsWith(place) ? message : `${place}: ${message}`) + shown;
 }

@@ -8,6 +8,7 @@ import { underCondition } from './condition.js';
 import { createContext, type ScriptModule } from './context.js';
 import { describeError } from './describe-error.js';
 import { inTurn } from './in-turn.js';
+import { sendRows } from './send-rows.js';
 
 const [memoryBytes, parent, folder = ''] = process.argv.slice(2);
 new Worker(new URL('watchdog.js', import.meta.url), {
@@ -35,7 +36,8 @@ async function run(start: Start, calls: Calls): Promise<boolean> {
       const script = await load(start.file);
       const main = script[entry?.name ?? 'default'];
       if (typeof main !== 'function') throw new Error(`It exports no function called ${entry?.name ?? 'default'}.`);
-      await main(createContext(properties, start.methods, script, calls), entry?.args);
+      const result: unknown = await main(createContext(properties, start.methods, script, calls), entry?.args);
+      if (start.yieldsRows) await sendRows(result, calls);
       await calls.settle();
     }
     await printed();

@@ -81,7 +81,13 @@ export const logEntry = z.object({
 });
 
 const rejectKind = z.object({ import: text, reason: text, column: maybeText });
-export const rejectedRow = rejectKind.extend({ file: text, line: count, value: maybeText, message: text });
+export const rejectedRow = rejectKind.extend({
+  file: text,
+  unit: z.enum(['line', 'row']).optional(),
+  line: count,
+  value: maybeText,
+  message: text,
+});
 export const rejectGroup = rejectKind.extend({ count, examples: z.array(rejectedRow) });
 
 export const chainStatus = z.object({

@@ -4,11 +4,16 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { readFile } from './index.js';
+import { fileParts } from './read-file.js';
 
 let root: string;
 const inData = (name = '') => join(root, 'data', name);
-const open = (file: string) => readFile(inData(), file, (name) => ({ UP: '../outside', NAME: 'feed' })[name]);
+
+async function* open(file: string) {
+  const secrets = { read: (name: string) => ({ UP: '../outside', NAME: 'feed' })[name], scrub: String };
+  const access = { dataDir: inData(), secrets, signal: new AbortController().signal, onProgress: () => {} };
+  for await (const { bytes } of fileParts({ kind: 'file', file, maxAgeMs: undefined }, access)) yield* bytes;
+}
 
 beforeAll(async () => {
   root = await mkdtemp(join(tmpdir(), 'catena-files-'));
@@ -37,6 +42,10 @@ test.each([
   ['link-out.csv', 'it leads out of the data folder'],
   ['parent/outside.csv', 'it leads out of the data folder'],
   ['${env:UP}.csv', 'it leads out of the data folder'],
+  ['link-o*.csv', 'it leads out of the data folder'],
+  ['parent/out*.csv', 'it leads out of the data folder'],
+  ['../out*.csv', 'it leads out of the data folder'],
+  ['none*.csv', 'no file matches'],
   ['${env:UNSET}.csv', "the worker's environment has no UNSET"],
   ['absent.csv', 'there is no such file'],
   ['loop.csv', 'its links lead in a circle'],

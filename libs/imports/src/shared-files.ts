@@ -1,0 +1,52 @@
+import { createHash } from 'node:crypto';
+import type { Attempt } from '#cluster';
+import type { ChainDefinition, ImportDefinition, SourceDefinition } from '#definitions';
+import type { BytesPart, Part } from '#sources';
+import { type StoredFile, storedParts, storeFile } from './stored-files.js';
+
+/** Equal for sources that name the same files. Pages and queries depend on who reads them. */
+function keyOf(source: SourceDefinition): string | undefined {
+  if (source.kind === 'sql' || source.kind === 'script' || source.incremental) return undefined;
+  if (source.kind === 'http' && source.paging) return undefined;
+  const identity =
+    source.kind === 'file'
+      ? source.file.replace(/^\.\//, '')
+      : [source.url, source.auth, source.kind === 'http' && source.headers];
+  return createHash('sha256').update(JSON.stringify(identity)).digest('base64');
+}
+
+/** Undefined where no other import of the chain names the same files. */
+export function sharedKey(chain: ChainDefinition, definition: ImportDefinition): string | undefined {
+  const key = keyOf(definition.source);
+  return [...chain.imports.values()].some((other) => other !== definition && keyOf(other.source) === key)
+    ? key
+    : undefined;
+}
+
+/** The first import of the run to come here copies the files into PostgreSQL, and all of them read that copy. */
+export async function* sharedParts(attempt: Attempt, key: string, original: AsyncIterable<Part>): AsyncGenerator<Part> {
+  const { runImport, labels } = attempt.claim;
+  const run = labels.run!;
+  const files = await attempt.transaction('import-set', 0, async (tx) => {
+    await tx.query('select pg_advisory_xact_lock(hashtextextended($1, 0))', [`${run} ${key}`]);
+    const claim = () =>
+      tx.query<StoredFile>(
+        `with claimed as (
+           update catena.stored_file set readers = readers || $3::bigint where run_id = $1 and source_key = $2
+           returning id, name, details)
+         select * from claimed order by id`,
+        [run, key, runImport],
+      );
+    const copied = await claim();
+    if (copied.length > 0) return copied;
+    for await (const part of original) await storeFile(tx, part as BytesPart, { run, key });
+    await tx.query(
+      `delete from catena.stored_file where id in (
+         select f.id from catena.stored_file f join catena.run r on r.id = f.run_id
+         where r.chain = $1 and r.state not in ('queued', 'running', 'stalled') for update of f skip locked)`,
+      [labels.chain],
+    );
+    return claim();
+  });
+  yield* storedParts(attempt.database, files);
+}

@@ -1,0 +1,242 @@
+import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import { gzipSync } from 'node:zlib';
+import fc from 'fast-check';
+import { zipSync } from 'fflate';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import type { Reading } from '#definitions';
+import { type Feed, feedOfWholeRows, openFeed, parseExactly, readWholeRows, sampleFile, splitLines } from '../index.js';
+import { skipSpace, skipValue } from './json-syntax.js';
+import { JsonWalk } from './json-walk.js';
+import { RowFinder } from './row-finder.js';
+import { kindOfFormat, numberCell, unescapeText } from './xlsx-values.js';
+
+const seeded = { seed: 8259, numRuns: 200 };
+const partsOf = (name: string, content: string | Uint8Array) =>
+  Readable.from([{ name, alone: true, bytes: Readable.from([Buffer.from(content)]) }]);
+const request = (columns: string[]) => ({
+  wanted: columns.map((name) => ({ names: [name] })),
+  batchSize: 3,
+  checkHeader: () => [],
+});
+
+async function cellsOf(feed: Feed) {
+  const all = [];
+  for await (const { rows, firstLine } of feed.batches) {
+    // As a restarted import reads the batch back.
+    const again = feed.layout.asCells
+      ? splitLines(rows.bytes, firstLine).lines
+      : rows.ordinals.map((_, at) => rows.line(at));
+    expect(again).toEqual(rows.ordinals.map((_, at) => rows.line(at)));
+    all.push(...rows.cells(feed.layout));
+  }
+  return all;
+}
+
+async function read(name: string, content: string | Uint8Array, columns = ['a'], reading: Reading = {}) {
+  const feed = await openFeed(partsOf(name, content), reading, request(columns));
+  return cellsOf(feed).finally(() => feed.close());
+}
+
+describe('JSON', () => {
+  test('is valid exactly where JSON.parse says so', () =>
+    fc.assert(
+      fc.property(
+        fc.json(),
+        fc.nat(),
+        fc.constantFrom('', ...Array.from('{}[]",:\\0-.e un\t')),
+        (json, at, character) => {
+          const bytes = Buffer.from(json.slice(0, at % json.length) + character + json.slice((at % json.length) + 1));
+          const passes = (check: () => unknown) => {
+            try {
+              return check() !== 'more';
+            } catch {
+              return false;
+            }
+          };
+          const ours = passes(
+            () => skipSpace(bytes, skipValue(bytes, skipSpace(bytes, 0), 0)) === bytes.length || 'more',
+          );
+          expect(ours).toBe(passes(() => [JSON.parse(bytes.toString())]));
+        },
+      ),
+      { ...seeded, numRuns: 2_000 },
+    ));
+
+  const values = fc.array(
+    fc.record({ a: fc.jsonValue(), b: fc.record({ c: fc.jsonValue() }), other: fc.jsonValue() }, { requiredKeys: [] }),
+  );
+  const cellOf = (value: unknown) =>
+    value === undefined
+      ? null
+      : value === null
+        ? ''
+        : typeof value === 'string'
+          ? value
+          : typeof value === 'number'
+            ? [JSON.stringify(value)]
+            : JSON.stringify(value);
+
+  test('gives the same cells as a document, as lines, and by way of whole rows', () =>
+    fc.assert(
+      fc.asyncProperty(values, async (items) => {
+        const columns = ['a', 'b.c', '$.meta.n'];
+        const expected = (root: unknown) => items.map(({ a, b }) => [cellOf(a), cellOf(b?.c), root]);
+        const json = JSON.stringify({ before: items, data: { items }, meta: { n: 1 } });
+        const reading = { rows: 'data.items' };
+        expect(await read('f.json', json, columns, reading)).toEqual(expected(['1']));
+        expect(await read('f.jsonl', items.map((item) => JSON.stringify(item)).join('\r\n'), columns)).toEqual(
+          expected(null),
+        );
+        const whole = readWholeRows(partsOf('f.json', json), reading, { rootColumns: ['$.meta.n'] });
+        expect(await cellsOf(feedOfWholeRows(whole, request(columns)))).toEqual(expected(['1']));
+      }),
+      seeded,
+    ));
+
+  test('gives the same rows wherever its pieces end', () =>
+    fc.assert(
+      fc.property(values, fc.integer({ min: 1, max: 40 }), (items, size) => {
+        const found: unknown[] = [];
+        const sink = {
+          rootColumns: [],
+          json: ({ bytes, start, end }: never) =>
+            found.push(JSON.parse((bytes as Buffer).toString('utf8', start, end))),
+        };
+        const finder = new RowFinder(sink as never, 'items');
+        const walk = new JsonWalk(finder, Buffer.alloc(0));
+        const walking = walk.document(finder.begin('f', undefined));
+        const bytes = Buffer.from(JSON.stringify({ n: 12345, skipped: items, items }, null, 1));
+        for (let at = 0; at < bytes.length; at += size) {
+          [walk.bytes, walk.at] = [Buffer.concat([walk.bytes.subarray(walk.at), bytes.subarray(at, at + size)]), 0];
+          walking.next();
+        }
+        walk.final = true;
+        expect([walking.next().done, found]).toEqual([true, JSON.parse(JSON.stringify(items))]);
+      }),
+      seeded,
+    ));
+
+  test('matches names loosely, but never lets a look-alike stand in', async () => {
+    const json = '[{"_id":"x","id":"1","Serial No":"s","nics":[{"mac":"m"}]},{"_id":"y"},{"serialNo":1,"SERIALNO":2}]';
+    expect(await read('f.json', json, ['id', 'serial_no', 'nics[0].mac'])).toMatchObject([
+      ['1', 's', 'm'],
+      [null, null, null],
+      { problem: expect.stringContaining('both called') },
+    ]);
+  });
+
+  test('keeps a character that two pieces share', async () => {
+    const bytes = Buffer.from(`[{"a":"${'😀'.repeat(600_000)}"}]`);
+    const parts = Readable.from([
+      { name: 'f.json', alone: true, bytes: Readable.from([bytes.subarray(0, 1 << 20), bytes.subarray(1 << 20)]) },
+    ]);
+    expect(await cellsOf(await openFeed(parts, {}, request(['a'])))).toEqual([['😀'.repeat(600_000)]]);
+  });
+
+  test('parses numbers that a double would change as text', () =>
+    expect(parseExactly('[1.50,9007199254740993,"1e999",1e999]')).toEqual([1.5, '9007199254740993', '1e999', '1e999']));
+});
+
+test('a .tsv is divided at tabs alone', async () =>
+  expect(await read('F.TSV.gz', gzipSync('a,b\n1,2'), ['ab', 'a'])).toEqual([['1,2']]));
+
+test('XML has attributes, text, CDATA, namespaces and its own encoding', async () => {
+  const xml = `<?xml version="1.0" encoding="ISO-8859-1"?><x:r xmlns:x="u" at="now"><x:i id="1"><p c="EUR">5</p><n>é&amp;&#x1F600;<![CDATA[<b>]]></n><e/><t>a</t><t>b</t></x:i></x:r>`;
+  for (const rows of ['i', 'r.i', '/r/i'])
+    expect(
+      await read('f.xml', Buffer.from(xml, 'latin1'), ['@id', 'p', 'p.c', 'n', 'e', 't', 'none', '$.at'], { rows }),
+    ).toEqual([['1', '5', 'EUR', 'é&😀<b>', '', '["a","b"]', null, 'now']]);
+});
+
+test.each([
+  ['General', '4.0999999999999996', '4.1'],
+  ['0.00" days"', '1.5E-3', '0.0015'],
+  ['[Red]#,##0', '9007199254740993', '9007199254740993'],
+  ['00000', '2134', '02134'],
+  ['d/m/yy h:mm', '45355.999999999993', '2024-03-05'],
+  ['mmm', '59', '1900-02-28'],
+  ['h:mm', '0.5', '12:00:00'],
+  ['[h]:mm', '1.5', '36:00:00'],
+])('in the number format %s, %s is %s', (code, value, expected) =>
+  expect(numberCell(value, kindOfFormat(200, code), false)).toEqual([expected]),
+);
+
+test('a workbook’s escapes are undone once', () =>
+  expect(unescapeText('a_x000D_&amp;lt;_x005F_x0041_&#x1F600;')).toBe('a\r&lt;_x0041_😀'));
+
+describe('refuses', () => {
+  const zip = zipSync({ 'a.csv': [Buffer.from('a\n1\n'), { level: 0 }] });
+  const bomb = () => Buffer.concat(Array.from({ length: 200 }, () => member));
+  const member = gzipSync(Buffer.alloc(1 << 20, ' '));
+  const huge = 'x'.repeat(18 << 20);
+  test.each<[string, string, () => string | Uint8Array, RegExp]>([
+    ['JSON that is cut off', 'f.json', () => '[{"a":1},\n{"a"', /line 2: the JSON ends too soon/],
+    ['JSON Lines that are cut off', 'f.jsonl', () => '{"a":1}\n{"a":"x', /line 2: the JSON ends too soon/],
+    ['a misplaced comma', 'f.json', () => '[\n{"a":1},\n]', /line 3: it is not valid JSON/],
+    ['lines under the name of a document', 'f.json', () => '{"a":1}\n{"a":2}', /format: jsonl/],
+    ['invalid bytes', 'f.json', () => Buffer.from('[\n{"a":"é"}]', 'latin1'), /line 2: it is not valid UTF-8/],
+    ['deep JSON', 'f.json', () => `[{"a":${'['.repeat(100_000)}`, /nested more than 200/],
+    ['deep XML', 'f.xml', () => '<a>'.repeat(100_000), /nested more than 200/],
+    ['a huge JSON row', 'f.json', () => `[{"a":"${huge}"}]`, /over the limit of 16 MB/],
+    ['a huge line', 'f.jsonl', () => `{"a":"${huge}"}`, /over the limit of 16 MB/],
+    ['a huge XML row', 'f.xml', () => `<r><a>${huge}</a></r>`, /over the limit of 16 MB/],
+    ['XML that is cut off', 'f.xml', () => '<r><a>1</a>', /not valid XML: unclosed tag/],
+    [
+      'an entity of a DTD',
+      'f.xml',
+      () => '<!DOCTYPE r [<!ENTITY e "x"><!ENTITY f "&e;&e;">]><r><a>&f;</a></r>',
+      /not expanded/,
+    ],
+    [
+      'an external entity',
+      'f.xml',
+      () => '<!DOCTYPE r [<!ENTITY e SYSTEM "other.xml">]><r><a>&e;</a></r>',
+      /not expanded/,
+    ],
+    ['a gzip bomb', 'f.json.gz', bomb, /over 250 times its size/],
+    [
+      'gzip within gzip within gzip',
+      'f.csv.gz',
+      () => gzipSync(gzipSync(gzipSync(gzipSync('a')))),
+      /packed more than 3/,
+    ],
+    ['a zip that is cut off', 'f.zip', () => zip.subarray(0, -10), /Is it cut off/],
+    [
+      'a zip with a changed byte',
+      'f.zip',
+      () => Buffer.from(Buffer.from(zip).toString('latin1').replace('a\n1', 'a\n2'), 'latin1'),
+      /checksum/,
+    ],
+    [
+      'a zip bomb',
+      'f.zip',
+      () => withStatedSize(zipSync({ 'a.csv': Buffer.from('a') }), 2 ** 31),
+      /over 250 times its size/,
+    ],
+    ['text under the name of a workbook', 'f.xlsx', () => 'a\n1', /not an XLSX workbook/],
+  ])('%s', (_, name, content, why) => expect(read(name, content())).rejects.toThrow(why));
+
+  function withStatedSize(archive: Uint8Array, size: number) {
+    const bytes = Buffer.from(archive);
+    bytes.writeUInt32LE(size, bytes.indexOf('PK\x01\x02') + 24);
+    return bytes;
+  }
+});
+
+test.each([
+  ['f.csv', 'Stock list\n\nid;hw.sn\n007;1.50', undefined],
+  ['f.json', '{"meta":{"n":1},"data":{"items":[{"id":"007","hw":{"sn":1.50}}]}}', 'data.items'],
+  ['f.xml', '<r><i id="007"><hw><sn>1.50</sn></hw></i></r>', 'r.i'],
+])('a sample of %s has its columns and rows', async (name, content, rowsPath) => {
+  const dir = await mkdtemp(join(tmpdir(), 'catena-sample-'));
+  onTestFinished(() => rm(dir, { recursive: true }));
+  await writeFile(join(dir, name), content);
+  expect(await sampleFile(join(dir, name))).toMatchObject({
+    rowsPath,
+    columns: ['id', 'hw.sn'],
+    rows: [['007', '1.50']],
+  });
+});

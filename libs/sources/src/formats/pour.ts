@@ -1,0 +1,72 @@
+import type { Reading } from '#definitions';
+import { plainLayout } from '../find-header.js';
+import type { Pouring, RowSink } from '../part.js';
+import { readCsv } from '../read-csv.js';
+import { SourceError } from '../source-error.js';
+import { soundText } from '../text.js';
+import { readJson, readJsonLines } from './read-json.js';
+import { RowFinder } from './row-finder.js';
+import type { OpenPart } from './unpack.js';
+
+const CSV_ROWS_AT_ONCE = 5_000;
+
+/** Reads each part in its format, into one sink. */
+export async function* pour(parts: AsyncIterable<OpenPart>, reading: Reading, sink: RowSink): Pouring {
+  const finder = new RowFinder(sink, reading.rows);
+  let lacking: { error: SourceError; excusable: boolean } | undefined;
+  let met = false;
+  for await (const part of parts) {
+    const { name, format } = part;
+    const hasLines = format === 'csv' || (format === 'jsonl' && reading.rows === undefined);
+    sink.beginPart(name, hasLines ? (part.unit ?? 'line') : 'row');
+    if (format === 'table') {
+      const add = sink.table({ ...plainLayout(part.columns), headerLine: 0 });
+      let line = 0;
+      for await (const rows of part.rows) yield rows.forEach((cells) => add(cells, ++line));
+    } else if (format === 'xlsx') {
+      yield* (await import('./read-xlsx.js')).readXlsx(part, part.zip, reading.sheet, sink);
+    } else if (format === 'csv') {
+      yield* pourCsv(part, sink);
+    } else {
+      const text = soundText(part.bytes, name, part.encoding);
+      finder.startAfresh();
+      if (format === 'xml') yield* (await import('./read-xml.js')).readXml(part, text, finder);
+      else yield* format === 'json' ? readJson(part, text, finder) : readJsonLines(part, text, finder, sink);
+      met ||= finder.met;
+      if (finder.met || finder.beside.size === 0) continue;
+      // An error sent with the status 200 must not pass for the last page. A parent with no children has none in XML.
+      if (part.page && format !== 'xml') throw noRows(name, reading, finder);
+      lacking ??= {
+        error: noRows(name, reading, finder),
+        excusable: (format === 'xml' || !part.alone) && !finder.hint,
+      };
+    }
+    yield;
+  }
+  if (met || !lacking) return;
+  if (!lacking.excusable) throw lacking.error;
+  sink.note(lacking.error.message);
+}
+
+const noRows = (name: string, { rows }: Reading, { hint, beside }: RowFinder): SourceError =>
+  new SourceError(`${name}: there is nothing at \`rows: ${rows}\`.${hint || ` It has: ${[...beside].join(', ')}.`}`);
+
+async function* pourCsv(part: Extract<OpenPart, { encoding: unknown }>, sink: RowSink): Pouring {
+  const { layout, batches } = await readCsv(
+    part.bytes,
+    { ...part, file: part.name },
+    sink.headerNames,
+    CSV_ROWS_AT_ONCE,
+  );
+  const add = sink.table(layout);
+  for await (const { rows } of batches) {
+    if (part.page) part.page.rows += rows.count;
+    for (const slice of rows.slices()) {
+      slice.cells(layout).forEach((cells, index) => {
+        if (Array.isArray(cells)) add(cells, slice.line(index));
+        else sink.unreadable(slice.line(index), cells.problem, Buffer.from(slice.raw(index)).toString());
+      });
+    }
+    yield;
+  }
+}

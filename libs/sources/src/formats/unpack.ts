@@ -1,0 +1,125 @@
+import { pipeline } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { extensionOf, type Format, formatOfName, type Reading } from '#definitions';
+import { checkSize, checkUnpacked, MB } from '../limits.js';
+import type { BytesPart, Part, TablePart } from '../part.js';
+import { isRejectsFile } from '../rejects-csv.js';
+import { SourceError } from '../source-error.js';
+import { BYTE_ORDER_MARK, inLargePieces } from '../text.js';
+import { openZip, type Zip } from './zip.js';
+
+const MAX_LAYERS = 3;
+
+/** A part that is out of its packing, with its format known. */
+export type OpenPart =
+  | (TablePart & { format: 'table' })
+  | (BytesPart & { format: 'xlsx'; zip: Zip })
+  | (BytesPart & { format: Exclude<Format, 'xlsx'>; encoding: string | undefined; delimiter: string | undefined });
+
+export async function* unpack(parts: AsyncIterable<Part>, reading: Reading): AsyncGenerator<OpenPart> {
+  for await (const part of parts) {
+    if ('rows' in part) yield { ...part, format: 'table' };
+    else yield* unpackPart(part, reading, 0);
+  }
+}
+
+async function* unpackPart(packed: BytesPart, reading: Reading, layers: number): AsyncGenerator<OpenPart> {
+  const { name, fileName = name } = packed;
+  if (layers > MAX_LAYERS)
+    throw new SourceError(`${name}: it is packed more than ${MAX_LAYERS} times, which is the limit.`);
+  const pieces = inLargePieces(packed.bytes, MB / 4);
+  try {
+    const head = ((await pieces.next()).value as Buffer | undefined) ?? Buffer.alloc(0);
+    const part = { ...packed, bytes: rejoin(name, head, pieces) };
+    const magic = head.toString('hex', 0, 4);
+    if (magic.startsWith('1f8b'))
+      return yield* unpackPart({ ...part, bytes: gunzip(name, part.bytes) }, reading, layers + 1);
+    if (magic === '504b0304' || magic === '504b0506') return yield* unzip(part, reading, layers);
+    if (magic === 'd0cf11e0')
+      throw new SourceError(`${name}: it is an old .xls workbook, or has a password. Save it as .xlsx, with none.`);
+
+    const start = head.toString('utf8', 0, 200);
+    const format = isRejectsFile(start)
+      ? 'csv'
+      : (reading.format ?? formatOfName(fileName) ?? packed.declared ?? formatOfText(start));
+    if (format === 'xlsx' || extensionOf(fileName) === 'zip')
+      throw new SourceError(`${name}: it is not ${format === 'xlsx' ? 'an XLSX workbook' : 'a zip archive'}.`);
+    const isMarked = BYTE_ORDER_MARK.equals(head.subarray(0, 3));
+    const encoding = isMarked ? undefined : (reading.encoding ?? declaredEncoding(name, start));
+    yield {
+      ...part,
+      format,
+      encoding,
+      delimiter: reading.delimiter ?? (extensionOf(fileName) === 'tsv' ? '\t' : undefined),
+    };
+  } finally {
+    await pieces.return(undefined);
+  }
+}
+
+async function* rejoin(name: string, head: Buffer, rest: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let size = head.length;
+  yield head;
+  for await (const piece of rest) {
+    checkSize(name, (size += piece.length));
+    yield piece;
+  }
+}
+
+async function* gunzip(name: string, bytes: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  const stream = pipeline(bytes, createGunzip({ chunkSize: MB / 4 }), () => {});
+  let size = 0;
+  try {
+    for await (const piece of stream as AsyncIterable<Buffer>) {
+      checkUnpacked(name, (size += piece.length), stream.bytesWritten);
+      yield piece;
+    }
+  } catch (error) {
+    if (!(error as NodeJS.ErrnoException).code?.startsWith('Z_')) throw error;
+    throw new SourceError(`${name}: the gzip data cannot be read (${(error as Error).message}). Is it cut off?`);
+  }
+}
+
+async function* unzip(part: BytesPart, reading: Reading, layers: number): AsyncGenerator<OpenPart> {
+  const zip = await openZip(part.name, part.bytes);
+  try {
+    if (zip.names.includes('_rels/.rels') || zip.names.includes('xl/workbook.xml'))
+      return yield { ...part, format: 'xlsx', zip };
+    const entries = feedsAmong(
+      zip.names,
+      reading.format ?? formatOfName((part.fileName ?? part.name).replace(/\.zip$/i, '')),
+    );
+    if (entries.length === 0) throw new SourceError(`${part.name}: the archive holds no file to import.`);
+    for (const entry of entries) {
+      const [name, alone] = [`${part.name}/${entry}`, part.alone && entries.length === 1];
+      yield* unpackPart(
+        { name, alone, bytes: zip.read(entry), ...(part.page && { page: part.page }) },
+        reading,
+        layers + 1,
+      );
+    }
+  } finally {
+    await zip.close();
+  }
+}
+
+/** In name order. A read-me, or what macOS and Excel leave lying about, is not a feed. */
+function feedsAmong(names: string[], format: Format | undefined): string[] {
+  const files = names.filter((name) => !/(^|\/)(__MACOSX\/|\.|~\$)/.test(name)).sort();
+  const known = files.filter((name) => (format ? formatOfName(name) === format : formatOfName(name)));
+  const plain = known.filter((name) => !/(^|\/)(read_?me|licen[cs]e)[^/]*\.txt$/i.test(name));
+  return [plain, known].find((choice) => choice.length > 0) ?? files;
+}
+
+/** For an address or a variable that has no extension, from a server that does not say. */
+const formatOfText = (start: string): Format => (/^\s*[[{]/.test(start) ? 'json' : /^\s*</.test(start) ? 'xml' : 'csv');
+
+function declaredEncoding(name: string, start: string): string | undefined {
+  const label = /^<\?xml[^>]* encoding=["']([\w-]+)/.exec(start)?.[1];
+  try {
+    // What could be read this far is not UTF-16, whatever it says.
+    return label === undefined || /^utf/i.test(label) ? undefined : new TextDecoder(label).encoding;
+  } catch {
+    throw new SourceError(`${name}: its encoding, ${label}, is unknown. Set the source's \`encoding\`.`);
+  }
+}
