@@ -5,6 +5,7 @@ import { defineArchiveCommands } from './program/archive.js';
 import { defineDevelopCommands } from './program/develop.js';
 import { defineEventCommands } from './program/events.js';
 import { defineLookCommands } from './program/look.js';
+import { definePropertyCommands } from './program/properties.js';
 import { defineRunCommands } from './program/run.js';
 import { defineServeCommands } from './program/serve.js';
 import type { Action } from './program/options.js';
@@ -32,6 +33,7 @@ export function defineProgram(host: Host, perform: Perform): Command {
 
   defineRunCommands(program, action);
   defineEventCommands(program, action);
+  definePropertyCommands(program, action);
   defineLookCommands(program, action);
   defineArchiveCommands(program, action);
   defineDevelopCommands(program, action);

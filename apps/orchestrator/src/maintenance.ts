@@ -5,6 +5,7 @@ import { Loops, NodeLease, NodeSettings, Recovery, Redelivery } from '#cluster';
 import { Database } from '#database';
 import { EventDispatch } from '#events';
 import { foldTallies } from '#telemetry';
+import { Retention, RETENTION_POLL_MS } from './retention/retention.js';
 
 /** Replicas need no leader: each of these is safe to run twice. */
 @Injectable()
@@ -18,6 +19,7 @@ export class Maintenance {
     private readonly archive: ArchiveSchedules,
     private readonly waiting: WakeImports,
     private readonly events: EventDispatch,
+    private readonly retention: Retention,
     private readonly lease: NodeLease,
     private readonly database: Database,
     private readonly settings: NodeSettings,
@@ -36,6 +38,10 @@ export class Maintenance {
       this.loops.every('events', 250, () => this.events.dispatchDueEvents()),
     );
     this.loops.every('tallies', 60_000, () => foldTallies(this.database));
+    this.lease.on(
+      'applied',
+      this.loops.every('retention', RETENTION_POLL_MS, () => this.retention.prune()),
+    );
     if (!this.settings.schedules) return;
     this.loops.every('schedules', 250, () => this.schedules.startDueRuns());
     this.loops.every('archive', 500, () => this.archive.startDueRules());

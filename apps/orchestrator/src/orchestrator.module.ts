@@ -1,7 +1,7 @@
 import { BullModule } from '@nestjs/bullmq';
 import { Module } from '@nestjs/common';
 import { ChainsModule } from '#chains';
-import { Recovery, Redelivery } from '#cluster';
+import { PropertyControl, Recovery, Redelivery } from '#cluster';
 import { CALLBACKS_QUEUE } from '#definitions';
 import { EventControl, EventDispatch } from '#events';
 import { ProjectsModule } from '#projects';
@@ -15,6 +15,7 @@ import { ClusterController } from './api/cluster.controller.js';
 import { EventsController } from './api/events.controller.js';
 import { HealthController } from './api/health.controller.js';
 import { LiveChanges } from './api/live/live-changes.js';
+import { PropertiesController } from './api/properties.controller.js';
 import { RecordsController } from './api/records.controller.js';
 import { Admission } from './api/routing/admission.js';
 import { RouteTable } from './api/routing/route-table.js';
@@ -22,6 +23,7 @@ import { RunsController } from './api/runs.controller.js';
 import { CallbacksProcessor } from './callbacks.processor.js';
 import { Maintenance } from './maintenance.js';
 import { Metrics } from './metrics.js';
+import { Retention } from './retention/retention.js';
 
 @Module({
   imports: [ChainsModule, ProjectsModule, BullModule.registerQueue({ name: CALLBACKS_QUEUE })],
@@ -33,6 +35,7 @@ import { Metrics } from './metrics.js';
     ClusterController,
     EventsController,
     HealthController,
+    PropertiesController,
     RecordsController,
     RunsController,
   ],
@@ -45,8 +48,10 @@ import { Metrics } from './metrics.js';
     LiveChanges,
     Maintenance,
     Metrics,
+    PropertyControl,
     Recovery,
     Redelivery,
+    Retention,
     RouteTable,
     Tokens,
   ],

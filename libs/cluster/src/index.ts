@@ -15,3 +15,4 @@ export { runNode } from './run-node.js';
 export { type Callback, Tasks } from './tasks.js';
 export { backOffMs } from './thread-class.js';
 export { type Version, Versions } from './versions.js';
+export { PropertyControl } from './property-control.js';

@@ -6,3 +6,4 @@ export * from './errors.js';
 export * from './events.js';
 export * from './runs.js';
 export type * from './script-context.js';
+export type * from './properties.js';

@@ -35,6 +35,8 @@ export interface ScriptContext {
   complete(token: string, outcome?: { error?: string }): Promise<boolean>;
   /** A variable of the worker's environment. Its value is scrubbed from logs and errors. */
   env(name: string): string | undefined;
+  /** A run-time property as it now stands for this import. Undefined where it has no value, or is a diagnostic that is off. */
+  property(name: string): string | undefined;
 }
 
 export interface Continuable {

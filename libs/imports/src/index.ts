@@ -3,3 +3,4 @@ export { rejectsAsCsv } from './read-rejects.js';
 export { runImport } from './run-import.js';
 export { chooseSources, MAX_UPLOAD_BYTES, type SourceChoices, storeUpload } from './uploads.js';
 export { countRejects, pageRejects } from './rejects-by-reason.js';
+export { assertRejectsKept } from './assert-rejects-kept.js';

@@ -3,7 +3,8 @@ import type { LogLevel } from '#contracts';
 /** A pipe beside the IPC channel, on which the child can ask and block for the answer. It carries JSON lines. */
 export const BLOCKING_FD = 4;
 
-export type BlockingMessage = { kind: 'env'; name: string } | { kind: 'out-of-memory' };
+export type BlockingMessage =
+  { kind: 'env'; name: string } | { kind: 'property'; session: number; name: string } | { kind: 'out-of-memory' };
 
 /** Begins a session: one call of a script. */
 export interface Start {

@@ -49,6 +49,7 @@ export class ScriptHost {
         if ((this.printed += line.length + 100) > PRINTED_TO_RETIRE) this.retire();
       },
       env: (name) => this.secrets.read(name),
+      property: (session, name) => this.sessions.get(session)?.property(name),
     });
     this.gone = this.watch();
   }

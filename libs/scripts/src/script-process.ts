@@ -14,6 +14,7 @@ export interface ScriptListener {
   message(message: FromChild): void;
   printed(level: LogLevel, line: string): void;
   env(name: string): string | undefined;
+  property(session: number, name: string): string | undefined;
 }
 
 export interface ScriptExit {
@@ -102,7 +103,10 @@ export class ScriptProcess {
       try {
         const message = JSON.parse(line) as BlockingMessage;
         if (message.kind === 'out-of-memory') return void (this.outOfMemory = true);
-        answer = { value: this.listener.env(message.name) };
+        const { listener } = this;
+        answer = {
+          value: message.kind === 'env' ? listener.env(message.name) : listener.property(message.session, message.name),
+        };
       } catch (error) {
         answer = { error: messageOf(error) };
       }

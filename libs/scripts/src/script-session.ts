@@ -1,6 +1,6 @@
 import { messageOf } from '#contracts';
 import { ConnectionLost, sqlState, type Statement } from '#database';
-import { formatDuration, type ScriptDefinition } from '#definitions';
+import { didYouMean, formatDuration, type ScriptDefinition } from '#definitions';
 import type { RunLog } from '#telemetry';
 import type { SessionMessage, Start } from './messages.js';
 import { ScriptLog } from './script-log.js';
@@ -106,6 +106,14 @@ export class ScriptSession {
     this.finished = true;
     if (message.kind === 'threw') this.fail(`threw: ${message.message}`);
     else void this.calls.then(() => this.endAsReturned());
+  }
+
+  property(name: string): string | undefined {
+    const { log } = this.call;
+    const value = log.property(name);
+    if (value !== undefined || log.propertyNames.includes(name)) return value;
+    const hint = didYouMean(name, log.propertyNames) || ' Declare it under "properties" in catena.yaml.';
+    throw new Error(`There is no property "${name}".${hint}`);
   }
 
   fail(what: string): void {

@@ -13,6 +13,8 @@ import type {
   NodeView,
   Page,
   ProjectSource,
+  PropertyValue,
+  PropertyView,
   RejectedRow,
   RejectGroup,
   RestoreRequest,
@@ -34,6 +36,7 @@ const POLL_TIMEOUT_MS = 10_000;
 
 const runPath = (id: string) => `/runs/${encodeURIComponent(id)}`;
 const eventPath = (id: string) => `/events/${encodeURIComponent(id)}`;
+const propertyPath = (name: string) => `/properties/${encodeURIComponent(name)}`;
 const chainPath = (name: string) => `/chains/${encodeURIComponent(name)}`;
 
 /** The orchestrator's API, a method to a route. */
@@ -53,6 +56,22 @@ export class ApiClient {
 
   nodes(): Promise<NodeView[]> {
     return this.get('/nodes');
+  }
+
+  properties(): Promise<PropertyView[]> {
+    return this.get('/properties');
+  }
+
+  property(name: string, scope?: string): Promise<PropertyValue> {
+    return this.get(propertyPath(name), { scope });
+  }
+
+  setProperty(name: string, value: string, scope?: string): Promise<PropertyValue> {
+    return this.json({ method: 'PUT', path: propertyPath(name), body: { value, scope } });
+  }
+
+  unsetProperty(name: string, scope?: string): Promise<PropertyValue> {
+    return this.json({ method: 'DELETE', path: propertyPath(name), query: { scope } });
   }
 
   sql(query: string): Promise<SqlResult> {

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { RunControl, RunViews } from '#chains';
 import { logLevels, runStates } from '#contracts';
 import { Database } from '#database';
-import { countRejects, pageRejects, rejectsAsCsv } from '#imports';
+import { assertRejectsKept, countRejects, pageRejects, rejectsAsCsv } from '#imports';
 import { readRunLog } from '#telemetry';
 import { pageOf } from './routing/page-of.js';
 import { name, paged, text } from './routing/requests.js';
@@ -82,6 +82,7 @@ export class RunsController {
   })
   async rejects({ params: { run }, input }: Call<typeof ofImport>) {
     await this.runs.assertExists(run, input.import);
+    await assertRejectsKept(this.database, run, input.import);
     return countRejects(this.database, run, input.import);
   }
 
@@ -91,12 +92,14 @@ export class RunsController {
   })
   async rejectedRows({ params: { run }, input }: Call<typeof rejectFilter>) {
     await this.runs.assertExists(run, input.import);
+    await assertRejectsKept(this.database, run, input.import);
     return pageRejects(this.database, run, input);
   }
 
   @Route('GET /runs/:run/rejects/csv', 'viewer', 'Download rejected rows', { query: ofImport, produces: 'text/csv' })
   async rejectsCsv({ params: { run }, input, response }: Call<typeof ofImport>) {
     await this.runs.assertExists(run, input.import);
+    await assertRejectsKept(this.database, run, input.import);
     const csv = await rejectsAsCsv(this.database, run, input.import);
     await pipeline(csv, response.attachment(`run-${run}-rejects.csv`));
   }

@@ -1,11 +1,12 @@
 import { inspect } from 'node:util';
 import type { LogLevel, LogMethod, ScriptContext, ScriptLog } from '#contracts';
-import { MAX_LOG_LINES } from '../messages.js';
+import { type BlockingMessage, MAX_LOG_LINES } from '../messages.js';
 import { askAndBlock, type Calls, outbox } from './calls.js';
 
 export type ScriptModule = Record<string, unknown>;
 
 const MAX_TEXT = 64_000;
+const PROPERTY_FRESH_MS = 100;
 
 export function createContext(
   properties: object,
@@ -18,11 +19,8 @@ export function createContext(
     log: createLog(calls.session),
     events: { queue: (name, options) => calls.call('events.queue', [name, options]) as Promise<string> },
     complete: (token, outcome) => calls.call('complete', [token, outcome]) as Promise<boolean>,
-    env(name) {
-      const { value, error } = askAndBlock({ kind: 'env', name });
-      if (error) throw new Error(error);
-      return value;
-    },
+    env: (name) => ask({ kind: 'env', name }),
+    property: createPropertyReader(calls.session),
   };
   const withWorkOfTheirOwn: Record<string, unknown> = {
     async checkpoint(state = context['state']) {
@@ -39,6 +37,25 @@ export function createContext(
   for (const method of methods)
     context[method] ??= withWorkOfTheirOwn[method] ?? ((...args: unknown[]) => calls.call(method, args));
   return Object.assign(context, properties);
+}
+
+function ask(message: BlockingMessage): string | undefined {
+  const { value, error } = askAndBlock(message);
+  if (error) throw new Error(error);
+  return value;
+}
+
+/** It asks rather than being told, since a busy script hears no message; and not each time, since it may ask for every row. */
+function createPropertyReader(session: number): ScriptContext['property'] {
+  const known = new Map<string, { value: string | undefined; at: number }>();
+  return (name) => {
+    if (typeof name !== 'string') throw new Error("ctx.property takes a property's name.");
+    let answer = known.get(name);
+    if (!answer || performance.now() - answer.at > PROPERTY_FRESH_MS) {
+      known.set(name, (answer = { value: ask({ kind: 'property', session, name }), at: performance.now() }));
+    }
+    return answer.value;
+  };
 }
 
 function createLog(session: number): ScriptLog {

@@ -28,6 +28,7 @@ export const pathParameters = z.object({
   record: recordId,
   token: name,
   rule: name,
+  property: name,
   job: id,
 });
 export type PathParameters = z.output<typeof pathParameters>;
