@@ -257,3 +257,9 @@ test('a script yields rows from its mark, and changes nothing if it throws', asy
     await load({ script: 'rows.js' }, {}, { n: 'integer' }, { 'rows.js': 'export default () => {}' }),
   ).toMatchObject(failure(/must yield/));
 });
+
+test('an incremental read into a table with no key is refused', async () => {
+  const imports = { log: { source: { sql: { url: secret, query: 'select 1' }, incremental: 'at' }, table: 'log' } };
+  const project = { tables: { log: { fields: { at: 'timestamp' } } }, chains: { log: { imports } } };
+  await expect(cluster.apply(JSON.stringify(project))).rejects.toThrow(/would double them/);
+});

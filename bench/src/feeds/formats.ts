@@ -75,9 +75,10 @@ export function* asZip(entries: Record<string, Iterable<Buffer> | string>): Gene
   yield* packed;
 }
 
+const MAIN = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"';
 const OFFICE = 'http://schemas.openxmlformats.org/officeDocument/2006/relationships';
 const links = (targets: Record<string, string>): string =>
-  `<Relationships>${Object.entries(targets)
+  `<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">${Object.entries(targets)
     .map(([type, target]) => `<Relationship Id="${type}" Type="${OFFICE}/${type}" Target="${target}"/>`)
     .join('')}</Relationships>`;
 
@@ -88,12 +89,16 @@ export function workbook(
 ): Generator<Buffer> {
   return asZip({
     '_rels/.rels': links({ officeDocument: 'xl/workbook.xml' }),
-    'xl/_rels/workbook.xml.rels': links({ worksheet: 'sheet.xml', styles: 'styles.xml', sharedStrings: 'strings.xml' }),
-    'xl/workbook.xml': `<workbook xmlns:r="${OFFICE}"><sheets><sheet name="Feed" r:id="worksheet"/></sheets></workbook>`,
+    'xl/_rels/workbook.xml.rels': links({
+      worksheet: 'worksheets/sheet1.xml',
+      styles: 'styles.xml',
+      sharedStrings: 'sharedStrings.xml',
+    }),
+    'xl/workbook.xml': `<workbook ${MAIN} xmlns:r="${OFFICE}"><sheets><sheet name="Feed" sheetId="1" r:id="worksheet"/></sheets></workbook>`,
     'xl/styles.xml':
       '<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/><xf numFmtId="22"/></cellXfs></styleSheet>',
-    'xl/sheet.xml': sheet,
-    'xl/strings.xml': strings,
+    'xl/worksheets/sheet1.xml': sheet,
+    'xl/sharedStrings.xml': strings,
   });
 }
 
@@ -120,11 +125,14 @@ export function asXlsx(feed: Feed): Generator<Buffer> {
   function* strings(): Generator<Buffer> {
     const texts = [...shared.keys()];
     yield* inPieces(
-      '<sst>',
+      `<sst ${MAIN}>`,
       [0, texts.length],
       (at) => `<si><t xml:space="preserve">${escapeXml(texts[at]!)}</t></si>`,
       '</sst>',
     );
   }
-  return workbook(inPieces('<worksheet><sheetData>', [0, feed.rows + 1], row, '</sheetData></worksheet>'), strings());
+  return workbook(
+    inPieces(`<worksheet ${MAIN}><sheetData>`, [0, feed.rows + 1], row, '</sheetData></worksheet>'),
+    strings(),
+  );
 }

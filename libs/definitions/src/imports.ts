@@ -38,7 +38,7 @@ export function readImport(entry: Entry, after: string[], scope: Scope): ImportD
 
   const { table, queue = 'imports' } = written;
   checkImportQueue(entry, queue, scope.queues);
-  const source = written.source && readSource(written.source, scope);
+  const source = written.source && readSource(written.source, table, scope);
   const mappings = mapOntoTable(entry, written, scope);
   const preImport = written.preImport && readPreImport(written.preImport, queue, scope);
   const postImport = written.postImport && readPostImport(written.postImport, scope);

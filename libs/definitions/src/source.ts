@@ -57,7 +57,7 @@ const foreignToFormat: Record<Format, string[]> = {
   xlsx: ['delimiter', 'encoding', 'rows'],
 };
 
-export function readSource(entry: Entry, scope: Scope): SourceDefinition | undefined {
+export function readSource(entry: Entry, table: string | undefined, scope: Scope): SourceDefinition | undefined {
   const written = readSettings(entry, 'source', sourceSettings);
   requireOneOf(entry, origins, 'A source needs a "file" in the data folder, a "url", "sql" or a "script".');
   const origin = origins.find((key) => entry.has(key));
@@ -71,6 +71,12 @@ export function readSource(entry: Entry, scope: Scope): SourceDefinition | undef
   const known = format ?? formatOfName(written.file ?? '');
   if (known) forbid(entry, foreignToFormat[known], `does not apply to ${known}. Remove it, or set "format".`);
   const transport = readTransport(kind, entry, written, scope);
+  if (scope.tables.definitions.get(table ?? '')?.key.length === 0)
+    forbid(
+      entry,
+      ['incremental'],
+      `reads the rows at its mark again, which would double them. Give the table "${table}" a key.`,
+    );
   const incremental = written.incremental && readIncremental(written.incremental, kind);
   return transport && { ...transport, format, delimiter, encoding, rows, sheet, incremental };
 }

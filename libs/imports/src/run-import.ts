@@ -56,7 +56,8 @@ async function findOrLoad(attempt: Attempt, job: ImportJob): Promise<Loaded | un
     });
   } catch (error) {
     if (attempt.handOver.aborted) return undefined;
-    if (error instanceof Error && !(error instanceof DOMException)) error.message = source.scrub(error.message);
+    if (error instanceof Error && !(error instanceof DOMException))
+      Object.assign(error, { message: source.scrub(error.message), stack: source.scrub(error.stack ?? '') });
     throw error;
   }
 }

@@ -2,7 +2,7 @@ import { ByteBuilder } from './byte-builder.js';
 import { type Cell, isRootColumn, rankOf, textOf, type WantedColumn } from './cells.js';
 import type { Layout } from './find-header.js';
 import { Projector } from './formats/projector.js';
-import { MAX_ROW_BYTES, MB, rowTooLarge } from './limits.js';
+import { checkPending, MAX_ROW_BYTES, MB, rowTooLarge } from './limits.js';
 import type { JsonRow, RowSink, Unit } from './part.js';
 import type { PartSpan } from './places.js';
 import { type Batch, REPEATS_HEADER, Rows, splitLines } from './rows.js';
@@ -32,6 +32,7 @@ export class CellSink implements RowSink {
   private readonly seen = new Set<string>();
   private lastRoots: { cells: Cell[]; json: string } | undefined;
   private hasDocuments = false;
+  private pendingBytes = 0;
   private rowCount = 0;
   private lastLine = 0;
   /** Of the batch being built. */
@@ -118,6 +119,8 @@ export class CellSink implements RowSink {
     const [bytes, firstLine] = [this.builder.take(), this.firstLine];
     this.ready.push({ rows: Rows.numbered(bytes, splitLines(bytes, firstLine), this.firstRow), firstLine });
     this.firstRow = this.rowCount;
+    this.pendingBytes = bytes.length + (this.ready.length > 1 ? this.pendingBytes : 0);
+    checkPending(this.parts.at(-1)!.name, this.pendingBytes);
   }
 
   private rootsJson(cells: Cell[]): string {

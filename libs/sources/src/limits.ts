@@ -25,3 +25,9 @@ export function checkUnpacked(name: string, unpacked: number, packed: number): v
     throw new SourceError(`${name}: it unpacks to over 128 MB and over 250 times its size, which is the limit.`);
   }
 }
+
+/** One long text may stand in many rows, as a workbook's shared string or a `$` path's value does. */
+export function checkPending(name: string, bytes: number): void {
+  if (bytes > 160 * MB)
+    throw new SourceError(`${name}: a small part of it expands to over 160 MB of rows, which is the limit.`);
+}

@@ -4,6 +4,7 @@ import { cellFeed, type Feed, type FeedRequest } from './feed.js';
 import { problemOfRow, skipValue } from './formats/json-syntax.js';
 import { pour } from './formats/pour.js';
 import { unpack } from './formats/unpack.js';
+import { checkPending } from './limits.js';
 import { jsonRow, type Part, type RowSink, type Unit } from './part.js';
 
 /** A row with all of its columns, nested where its source is. */
@@ -40,6 +41,7 @@ export async function* readWholeRows(
 ): AsyncGenerator<WholeRow[]> {
   const rows: WholeRow[] = [];
   let part!: WholeRow['part'];
+  let pending = 0;
   const omitted = rootColumns.map(() => null);
   const sink: RowSink = {
     headerNames,
@@ -53,7 +55,9 @@ export async function* readWholeRows(
       return (cells, line) => {
         const values = members.flatMap(([at, name]) => (cells[at] === null ? [] : name + cellJson(cells[at] ?? '')));
         const roots = rootColumns.map((name) => cells[columns.indexOf(name)] ?? null);
-        rows.push({ part, line, json: `{${values.join(',')}}`, roots, textual: true });
+        const json = `{${values.join(',')}}`;
+        checkPending(part.name, (pending = json.length + (rows.length > 0 ? pending : 0)));
+        rows.push({ part, line, json, roots, textual: true });
       };
     },
     json({ bytes, start, end }, line, roots, textual) {

@@ -7,6 +7,7 @@ import fc from 'fast-check';
 import { zipSync } from 'fflate';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import type { Reading } from '#definitions';
+import { workbook } from '../../../../bench/src/feeds/formats.js';
 import { type Feed, feedOfWholeRows, openFeed, parseExactly, readWholeRows, sampleFile, splitLines } from '../index.js';
 import { skipSpace, skipValue } from './json-syntax.js';
 import { JsonWalk } from './json-walk.js';
@@ -183,6 +184,20 @@ describe('refuses', () => {
     ['a huge JSON row', 'f.json', () => `[{"a":"${huge}"}]`, /over the limit of 16 MB/],
     ['a huge line', 'f.jsonl', () => `{"a":"${huge}"}`, /over the limit of 16 MB/],
     ['a huge XML row', 'f.xml', () => `<r><a>${huge}</a></r>`, /over the limit of 16 MB/],
+    ['a row of countless elements', 'f.xml', () => `<r>${'<a/>'.repeat(300_000)}</r>`, /250,000 elements/],
+    ['a list under the name of lines', 'f.jsonl', () => '[\n{"a":1}\n]', /format: json/],
+    [
+      'one long text in every row of a sheet',
+      'f.xlsx',
+      () =>
+        Buffer.concat([
+          ...workbook(
+            `<worksheet><sheetData>${'<row><c t="s"><v>0</v></c></row>'.repeat(200)}</sheetData></worksheet>`,
+            `<sst><si><t>${huge.slice(0, 4 << 20)}</t></si></sst>`,
+          ),
+        ]),
+      /over 250 times its size/,
+    ],
     ['XML that is cut off', 'f.xml', () => '<r><a>1</a>', /not valid XML: unclosed tag/],
     [
       'an entity of a DTD',

@@ -2,7 +2,14 @@ import { rankOf, type WantedColumn } from '../cells.js';
 import { columnKey } from '../find-header.js';
 
 // Objects whose names are data, such as ids, would otherwise be remembered without end.
-const MAX_REMEMBERED = 2_000;
+const MAX_REMEMBERED = 20_000;
+
+/** What all the nodes of one tree share. */
+interface Tree {
+  wanted: WantedColumn[];
+  keys: string[];
+  size: number;
+}
 
 /** The steps of `data.items`, `$.data.items[*]` or `/data/items`. */
 export const stepsOf = (path: string): string[] =>
@@ -21,18 +28,22 @@ export class PathNode {
   next: PathNode | undefined;
   private readonly children = new Map<string, PathNode>();
 
-  constructor(
-    private readonly wanted: WantedColumn[],
+  /** Whether its parent keeps it for later rows. */
+  readonly remembered: boolean;
+
+  private constructor(
+    private readonly tree: Tree,
     readonly path = '',
     /** Its name as JSON spells it. */
     readonly token = Buffer.alloc(0),
   ) {
+    this.remembered = tree.size++ < MAX_REMEMBERED;
     const key = columnKey(path);
+    const longer = tree.keys.filter((each) => each.startsWith(key));
+    const wanted = longer.length > 0 ? tree.wanted : [];
     const ranks = wanted.map((each, column) => ({ column, rank: rankOf(each, path) }));
     this.targets = ranks.filter(({ rank }) => rank !== Infinity);
-    this.leadsOn = wanted.some(({ names }) =>
-      names.some((name) => columnKey(name).startsWith(key) && columnKey(name) !== key),
-    );
+    this.leadsOn = longer.some((each) => each !== key);
     this.within = [...wanted.keys()].filter((column) =>
       stepsOf(wanted[column]!.names[0]!).some(
         (_, step, steps) => step > 0 && columnKey(steps.slice(0, step).join('')) === key,
@@ -40,12 +51,16 @@ export class PathNode {
     );
   }
 
+  static root(wanted: WantedColumn[]): PathNode {
+    return new PathNode({ wanted, keys: wanted.flatMap(({ names }) => names.map(columnKey)), size: 0 });
+  }
+
   child(token: string): PathNode {
     let child = this.children.get(token);
     if (!child) {
       const name = String(JSON.parse(token));
-      child = new PathNode(this.wanted, this.path ? `${this.path}.${name}` : name, Buffer.from(token));
-      if (this.children.size < MAX_REMEMBERED) this.children.set(token, child);
+      child = new PathNode(this.tree, this.path ? `${this.path}.${name}` : name, Buffer.from(token));
+      if (child.remembered) this.children.set(token, child);
     }
     return child;
   }

@@ -4,6 +4,7 @@ import type { Pouring, RowSink } from '../part.js';
 import { readCsv } from '../read-csv.js';
 import { SourceError } from '../source-error.js';
 import { soundText } from '../text.js';
+import { notesOnLastRow } from '../totals-row.js';
 import { readJson, readJsonLines } from './read-json.js';
 import { RowFinder } from './row-finder.js';
 import type { OpenPart } from './unpack.js';
@@ -59,7 +60,9 @@ async function* pourCsv(part: Extract<OpenPart, { encoding: unknown }>, sink: Ro
     CSV_ROWS_AT_ONCE,
   );
   const add = sink.table(layout);
+  let notes: string[] = [];
   for await (const { rows } of batches) {
+    notes = notesOnLastRow(rows);
     if (part.page) part.page.rows += rows.count;
     for (const slice of rows.slices()) {
       slice.cells(layout).forEach((cells, index) => {
@@ -69,4 +72,5 @@ async function* pourCsv(part: Extract<OpenPart, { encoding: unknown }>, sink: Ro
     }
     yield;
   }
+  for (const note of notes) sink.note(`${part.name}: ${note}`);
 }

@@ -33,7 +33,7 @@ export class Projector {
   private readonly origins: (PathNode | undefined)[] = [];
 
   constructor(private readonly wanted: WantedColumn[]) {
-    this.root = new PathNode(wanted);
+    this.root = PathNode.root(wanted);
     this.seen = new Uint8Array(wanted.length);
     this.starts = new Int32Array(wanted.length);
     this.ends = new Int32Array(wanted.length);
@@ -92,8 +92,8 @@ export class Projector {
       } else {
         const end = skipString(bytes, at);
         node = parent.child(bytes.toString('utf8', at, end));
-        if (previous) previous.next = node;
-        else parent.first = node;
+        if (node.remembered && previous) previous.next = node;
+        else if (node.remembered) parent.first = node;
         at = skipColon(bytes, end);
       }
       previous = node;

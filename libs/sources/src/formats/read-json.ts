@@ -2,7 +2,7 @@ import { MAX_ROW_BYTES, rowTooLarge } from '../limits.js';
 import type { BytesPart, Pouring, RowSink } from '../part.js';
 import { SourceError } from '../source-error.js';
 import { countLines } from '../text.js';
-import { JsonFault, skipSpace, skipValue } from './json-syntax.js';
+import { JsonFault, OPEN_LIST, skipSpace, skipValue } from './json-syntax.js';
 import { JsonWalk, ValueTooLarge } from './json-walk.js';
 import type { RowFinder } from './row-finder.js';
 
@@ -11,15 +11,17 @@ export const ROWS_HINT = ' If the rows are a list within the document, set `rows
 export async function* readJson({ name, page }: BytesPart, text: AsyncIterable<Buffer>, finder: RowFinder): Pouring {
   const walk = new JsonWalk(finder, Buffer.alloc(0));
   const walking = walk.document(finder.begin(name, page));
-  let line = 1;
+  let [line, isEmpty] = [1, true];
   try {
     for await (const piece of text) {
+      isEmpty &&= piece.length === 0;
       line += countLines(walk.bytes, walk.at);
       walk.bytes = Buffer.concat([walk.bytes.subarray(walk.at), piece]);
       walk.at = 0;
       walking.next();
       yield;
     }
+    if (isEmpty) throw new SourceError(`${name}: it is empty.`);
     walk.final = true;
     walking.next();
   } catch (error) {
@@ -45,6 +47,8 @@ export async function* readJsonLines(
     if (end - start > MAX_ROW_BYTES) throw rowTooLarge(`${name} line ${line}`);
     while (start < end && bytes[start]! <= 32) start++;
     if (start === end) return;
+    if (line === 1 && bytes[start] === OPEN_LIST && step === 'row')
+      throw new SourceError(`${name}: it starts with a list, not an object on each line. Set \`format: json\`.`);
     if (step === 'row') return finder.row({ bytes, start, end }, line);
     const own = bytes.subarray(start, end);
     const fault = faultIn(own);
@@ -67,6 +71,7 @@ export async function* readJsonLines(
   }
   if (skipSpace(rest, 0) < rest.length && faultIn(rest)?.at === rest.length)
     throw new SourceError(`${name} line ${line + 1}: the JSON ends too soon. Is it cut off?`);
+  if (line === 0 && rest.length === 0 && !page) sink.note(`${name} gave no rows at all.`);
   readLine(rest, 0, rest.length);
 }
 

@@ -1,6 +1,6 @@
 import { type Cell, textOf } from '../cells.js';
 import { headerScores, plainLayout, ROWS_SEARCHED } from '../find-header.js';
-import { MAX_ROW_BYTES, rowTooLarge } from '../limits.js';
+import { checkUnpacked, MAX_ROW_BYTES, rowTooLarge } from '../limits.js';
 import type { BytesPart, Pouring, RowSink } from '../part.js';
 import { SourceError } from '../source-error.js';
 import { notesOnRow } from '../totals-row.js';
@@ -34,7 +34,7 @@ export async function* readXlsx(
     for (const { cells, line } of head.slice(rowsAbove + 1)) add(cells, line);
   }
 
-  let line = 0;
+  let [line, unpacked] = [0, 0];
   let last: (typeof head)[number] | undefined;
   yield* streamElements(name, zip.read(workbook.entry), 'row', (attributes, content, prefix) => {
     const number = Number(attribute(attributes, 'r') ?? line + 1);
@@ -44,6 +44,7 @@ export async function* readXlsx(
     let size = 0;
     for (const cell of cells) size += textOf(cell).length;
     if (size > MAX_ROW_BYTES) throw rowTooLarge(`${name} row ${line}`);
+    checkUnpacked(name, (unpacked += size + cells.length), zip.size);
     if (cells.every((cell) => textOf(cell).trim() === '')) return;
     if (cells.includes(null))
       sink.note(

@@ -6,6 +6,9 @@ import { ROWS_HINT } from './read-json.js';
 import type { RowFinder, Step } from './row-finder.js';
 import { dataAttributes, localName, XmlElement } from './xml-element.js';
 
+// An element takes far more memory than the few bytes that may spell it.
+const MAX_ROW_ELEMENTS = 250_000;
+
 /** It reads no DTD, so it fetches nothing, and expands only XML's own five entities. */
 export function xmlParser(name: string): SaxesParser {
   const parser = new SaxesParser();
@@ -22,7 +25,7 @@ export async function* readXml({ name, page }: BytesPart, text: AsyncIterable<Bu
   const steps: Step[] = [];
   /** The open elements of the row, or of the value to be offered. */
   const building: XmlElement[] = [];
-  let [rows, written, heldSince] = [0, 0, 0];
+  let [rows, written, heldSince, elements] = [0, 0, 0, 0];
 
   function checkHeld(position: number): void {
     if (position - heldSince > MAX_ROW_BYTES) throw rowTooLarge(`${name} line ${parser.line}`, rows ? '' : ROWS_HINT);
@@ -34,6 +37,10 @@ export async function* readXml({ name, page }: BytesPart, text: AsyncIterable<Bu
         `${name} line ${parser.line}: it is nested more than ${MAX_DEPTH} deep, which is the limit.`,
       );
     const tag = localName(fullName);
+    if ((elements = building.length > 0 ? elements + 1 : 0) > MAX_ROW_ELEMENTS)
+      throw new SourceError(
+        `${name} line ${parser.line}: the row is over the limit of 250,000 elements.${rows ? '' : ROWS_HINT}`,
+      );
     if (building.length > 0) return void building.push(new XmlElement(tag, attributes));
     heldSince = parser.position;
     const step =

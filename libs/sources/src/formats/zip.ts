@@ -12,6 +12,8 @@ import { SourceError } from '../source-error.js';
 export interface Zip {
   /** Of its files. */
   names: string[];
+  /** As it is packed. */
+  size: number;
   read(entry: string): AsyncGenerator<Buffer>;
   close(): Promise<void>;
 }
@@ -74,7 +76,7 @@ export async function openZip(name: string, bytes: AsyncIterable<Buffer>): Promi
         throw damaged(error);
       }
     }
-    return { names: [...entries.keys()], read, close: () => file.close() };
+    return { names: [...entries.keys()], size, read, close: () => file.close() };
   } catch (error) {
     await file.close();
     throw error;

@@ -23,9 +23,10 @@ export function reader({ url, statement, patience }: SqlRequest): SqlReader {
   // With no password in the address, pg would send the worker's own PGPASSWORD to this server.
   if (!url.password && !url.searchParams.has('password')) Object.assign(client, { password: () => '' });
 
+  const bytesRead = (): number => (client.connection.stream as Socket).bytesRead;
   let fetchedAt = 0;
   function fetch(count: number): Promise<pg.QueryArrayResult<Cell[]>> {
-    fetchedAt = socket.bytesRead;
+    fetchedAt = bytesRead();
     const fetching = client.query<Cell[]>({
       text: `fetch ${count} from feed`,
       rowMode: 'array',
@@ -38,7 +39,7 @@ export function reader({ url, statement, patience }: SqlRequest): SqlReader {
   async function* rowsFrom(first: Cell[][]): AsyncGenerator<Cell[][]> {
     for (let rows = first; rows.length > 0;) {
       // About two megabytes at a time. The server works on them while these are being read.
-      const fitting = Math.ceil((2 * MB * rows.length) / (socket.bytesRead - fetchedAt + 1));
+      const fitting = Math.ceil((2 * MB * rows.length) / (bytesRead() - fetchedAt + 1));
       const next = fetch(Math.min(MAX_FETCH_ROWS, 8 * rows.length, fitting));
       for (const cells of rows) for (let at = 0; at < cells.length; at++) cells[at] ??= '';
       yield rows;
@@ -50,7 +51,7 @@ export function reader({ url, statement, patience }: SqlRequest): SqlReader {
     async open() {
       await patience.wait(client.connect());
       client.connection.stream.on('data', () => {
-        if (socket.bytesRead - fetchedAt <= MAX_FETCH_BYTES) return;
+        if (bytesRead() - fetchedAt <= MAX_FETCH_BYTES) return;
         client.connection.stream.destroy(
           new SourceError(`${SQL_SOURCE_NAME}: its rows are over the limit of 16 MB each.`),
         );
@@ -66,11 +67,11 @@ export function reader({ url, statement, patience }: SqlRequest): SqlReader {
       const { fields, rows } = await patience.wait(fetch(1));
       return { name: SQL_SOURCE_NAME, columns: fields.map(({ name }) => name), rows: rowsFrom(rows) };
     },
-    close: () =>
-      void client
-        .end()
-        .catch(() => {})
-        .finally(() => socket.destroy()),
+    close() {
+      client.end().catch(() => {});
+      // A server that has gone silent never answers the goodbye.
+      setTimeout(() => socket.destroy(), 1_000).unref();
+    },
     // The classes of connection, rollback, resources and the operator's intervention.
     isPassing: (error) => !(error instanceof pg.DatabaseError) || /^(08|40|53|57)/.test(error.code ?? ''),
   };
