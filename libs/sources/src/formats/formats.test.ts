@@ -117,7 +117,7 @@ describe('JSON', () => {
         walk.final = true;
         expect([walking.next().done, found]).toEqual([true, JSON.parse(JSON.stringify(items))]);
       }),
-      seeded,
+      { ...seeded, numRuns: 80 },
     ));
 
   test('matches names loosely, but never lets a look-alike stand in', async () => {

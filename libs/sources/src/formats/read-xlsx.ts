@@ -34,6 +34,17 @@ export async function* readXlsx(
     for (const { cells, line } of head.slice(rowsAbove + 1)) add(cells, line);
   }
 
+  /** A cover sheet often comes first. */
+  function beginOrAdvise(): void {
+    try {
+      beginTable();
+    } catch (error) {
+      throw error instanceof SourceError && workbook.note
+        ? new SourceError(`${error.message} ${workbook.note}`)
+        : error;
+    }
+  }
+
   let [line, unpacked] = [0, 0];
   let last: (typeof head)[number] | undefined;
   yield* streamElements(name, zip.read(workbook.entry), 'row', (attributes, content, prefix) => {
@@ -53,9 +64,9 @@ export async function* readXlsx(
     last = { cells, line };
     if (page) page.rows++;
     if (add) add(cells, line);
-    else if (head.push(last) === ROWS_SEARCHED) beginTable();
+    else if (head.push(last) === ROWS_SEARCHED) beginOrAdvise();
   });
-  if (!add) beginTable();
+  if (!add) beginOrAdvise();
   for (const note of notesOnRow(`${last!.cells.slice(0, 5).map(textOf).join(',')},`, `Row ${last!.line}`))
     sink.note(note);
 }

@@ -74,7 +74,7 @@ export async function openWorkbook(name: string, zip: Zip, wantedSheet: string |
     entry: sheet.entry,
     note:
       wantedSheet === undefined && others > 0
-        ? `Read the sheet "${sheet.name}"; \`sheet\` chooses another.`
+        ? `Catena read the sheet "${sheet.name}"; \`sheet\` chooses another.`
         : undefined,
     from1904: ['1', 'true'].includes(properties![0]?.['date1904'] ?? ''),
     kinds: styles!.map(({ numFmtId }) => kindOfFormat(Number(numFmtId), codes.get(numFmtId))),
