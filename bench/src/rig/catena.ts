@@ -65,7 +65,7 @@ export class Catena {
     return Number(sample[1]);
   }
 
-  private command(...args: string[]): Promise<Finished> {
+  command(...args: string[]): Promise<Finished> {
     return runCommand(process.execPath, [CATENA_BIN, ...args, '--json'], {
       cwd: this.projectDir,
       env: { CATENA_URL: this.cluster.url, CATENA_TOKEN: this.cluster.token },

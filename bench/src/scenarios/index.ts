@@ -1,4 +1,5 @@
 import { api } from './api.js';
+import { archive } from './archive.js';
 import { events } from './events.js';
 import { formats } from './formats.js';
 import { load } from './load.js';
@@ -10,3 +11,4 @@ import { unplanned } from './unplanned.js';
 export const scenarios = new Map<string, Scenario>(
   Object.entries({ load, nightly, unplanned, formats, recovery, events, api }),
 );
+export const scenarios = new Map<string, Scenario>(Object.entries({ load, nightly, unplanned, recovery, events, api, archive }));
