@@ -13,11 +13,16 @@ import { until } from './support/until.js';
 
 const cluster = useCluster();
 
-/** Applies a copy of the example, with the ten seconds that this script waits cut short. */
-async function applyExample(name: string, script: string, delay: string) {
+async function copyExample(name: string) {
   const example = join(root, 'examples', name);
   await cp(example, cluster.dir, { recursive: true, filter: (path) => !path.includes('.catena') });
   await cp(join(example, 'data'), cluster.dir, { recursive: true });
+  return example;
+}
+
+/** Applies a copy of the example, with the ten seconds that this script waits cut short. */
+async function applyExample(name: string, script: string, delay: string) {
+  const example = await copyExample(name);
   const code = await readFile(join(example, script), 'utf8');
   expect(code).toContain("'10s'");
   await cluster.write({ [script]: code.replace("'10s'", `'${delay}'`) });
@@ -72,4 +77,26 @@ test('stall-webhook: a stall is posted until the receiver takes it', async () =>
   const { url } = (await logOf(id)).find(({ message }) => message === 'waiting for the carrier')!.data!;
   expect((await fetch(url as string, { method: 'POST' })).ok).toBe(true);
   await until(async () => (await cluster.api.run(id)).state === 'succeeded');
+});
+
+test('archiving: tickets are archived, migrated and restored', async () => {
+  const yaml = await readFile(join(await copyExample('archiving'), 'catena.yaml'), 'utf8');
+  const archive = async (...args: string[]) => (await cluster.cli('archive', ...args)).stdout;
+  await cluster.apply(yaml);
+  await cluster.run('helpdesk');
+  expect(await archive('run', 'closed-tickets', '--dry-run')).toMatch(
+    /comment +would be archived +3\nticket +would be archived +2/,
+  );
+  expect(await archive('run', 'closed-tickets')).toMatch(/alert +cleared +1/);
+  expect(await cluster.rows('select distinct owner from ar_ticket')).toEqual([['Service desk']]);
+
+  await cluster.apply(yaml.replace('references: display', 'references: retain'));
+  await until(async () => (await cluster.cli('migration', 'status')).stdout.includes('closed-tickets: completed'));
+  expect(
+    await cluster.rows('select p.login from ar_ticket t join person p on p.sys_id = t.owner order by number'),
+  ).toEqual([['desk-north'], ['desk-south']]);
+  expect(await archive('restore', 'closed-tickets', '--record', 'T-1001')).toMatch(
+    /alert +relinked +1\ncomment +restored +2\nticket +restored +1/,
+  );
+  expect(await archive()).toMatch(/closed-tickets +ticket +state = 'closed' +retain .* restore succeeded/);
 });

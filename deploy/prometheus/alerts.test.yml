@@ -171,3 +171,47 @@ tests:
               summary: An event a ended in error in the last hour
               runbook: docs/operations.md#catenaeventerrors
       - { alertname: CatenaEventErrors, eval_time: 71m }
+
+  - name: a failed rule fires through a restart of the orchestrator, until a job succeeds
+    interval: 1m
+    input_series:
+      - { series: 'catena_archive_failed{rule="closed",instance="1"}', values: 0 1 stale _ 1 0 }
+      - { series: 'catena_archive_failed{rule="other",instance="1"}', values: 0x5 }
+    alert_rule_test:
+      - { alertname: CatenaArchiveFailed, eval_time: 0m }
+      - alertname: CatenaArchiveFailed
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { rule: closed, severity: warning }
+            exp_annotations:
+              summary: Archive rule closed has failed
+              runbook: docs/operations.md#catenaarchivefailed
+      - { alertname: CatenaArchiveFailed, eval_time: 5m }
+
+  - name: a migration is stuck after ten idle minutes, and a failed one fires at once and only as failed
+    interval: 1m
+    input_series:
+      - series: 'catena_migration_idle_seconds{migration="asset.site",state="unsettled",instance="1"}'
+        values: 0+60x12 stale
+      - series: 'catena_migration_idle_seconds{migration="closed",state="failed",instance="1"}'
+        values: _ 0+60x12 stale
+      - { series: 'catena_migration_idle_seconds{migration="long",state="migrating",instance="1"}', values: 2x14 }
+    alert_rule_test:
+      - { alertname: CatenaMigrationFailed, eval_time: 0m }
+      - alertname: CatenaMigrationFailed
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: { migration: closed, severity: warning }
+            exp_annotations:
+              summary: Migration closed has failed
+              runbook: docs/operations.md#catenamigrationfailed
+      - { alertname: CatenaMigrationFailed, eval_time: 14m }
+      - { alertname: CatenaMigrationStuck, eval_time: 11m }
+      - alertname: CatenaMigrationStuck
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: { migration: asset.site, state: unsettled, severity: warning }
+            exp_annotations:
+              summary: Migration asset.site is unsettled, and has got no further for 12m 0s
+              runbook: docs/operations.md#catenamigrationstuck
+      - { alertname: CatenaMigrationStuck, eval_time: 13m }

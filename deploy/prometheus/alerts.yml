@@ -98,3 +98,28 @@ groups:
         annotations:
           summary: An event {{ $labels.event }} ended in error in the last hour
           runbook: docs/operations.md#catenaeventerrors
+
+  - name: catena-archive
+    rules:
+      - alert: CatenaArchiveFailed
+        expr: (max by (rule) (catena_archive_failed) or max by (rule) (last_over_time(catena_archive_failed[5m]))) == 1
+        labels: { severity: warning }
+        annotations:
+          summary: Archive rule {{ $labels.rule }} has failed
+          runbook: docs/operations.md#catenaarchivefailed
+
+      - alert: CatenaMigrationFailed
+        expr: group by (migration) (catena_migration_idle_seconds{state="failed"})
+        labels: { severity: warning }
+        annotations:
+          summary: Migration {{ $labels.migration }} has failed
+          runbook: docs/operations.md#catenamigrationfailed
+
+      - alert: CatenaMigrationStuck
+        expr: max by (migration, state) (catena_migration_idle_seconds{state!="failed"}) > 600
+        # One that has just been retried needs a moment to get further.
+        for: 1m
+        labels: { severity: warning }
+        annotations:
+          summary: Migration {{ $labels.migration }} is {{ $labels.state }}, and has got no further for {{ $value | humanizeDuration }}
+          runbook: docs/operations.md#catenamigrationstuck

@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test, vi } from 'vitest';
+import { Database } from '#database';
 import { readProject } from '#definitions';
 import { freePort, startNode } from '#local-stack';
 import { hangingScript, runAtRest } from '../../drills/drill/observe.js';
@@ -64,12 +65,28 @@ test('every panel has data, and the stall shows, while a real run is stalled', {
   const yaml = `${project.files['catena.yaml']}
 events:
   works: { actions: [works.js] }
-  fails: { actions: [{ script: fails.js, retries: 0 }] }`;
+  fails: { actions: [{ script: fails.js, retries: 0 }] }
+include: memos.yaml`;
+  const memos = (topic: string) => `
+tables:
+  topic: { fields: { name: text } }
+  memo: { fields: { topic: ${topic} } }
+archive:
+  old: { table: memo, where: 'false' }`;
   const actions = {
     'works.js': 'export default () => {};',
     'fails.js': 'export default () => { throw new Error("No."); };',
   };
-  await api.apply({ files: { 'catena.yaml': yaml }, scripts: { ...project.scripts, ...actions } });
+  const apply = (topic: string) =>
+    api.apply({
+      files: { 'catena.yaml': yaml, 'memos.yaml': memos(topic) },
+      scripts: { ...project.scripts, ...actions },
+    });
+  await apply('text');
+  // A value that matches nothing keeps a migration unfinished.
+  const database = new Database(cluster.databaseUrl);
+  await database.query(`insert into memo (topic) values ('unknown')`).finally(() => database.close());
+  await apply('{ references: topic }');
   await vi.waitFor(async () => expect(await prometheus.query('catena_events_total')).not.toEqual([]), PATIENCE);
   const firstScraped = Date.now();
   const sinceStart = () => Date.now() - firstScraped;

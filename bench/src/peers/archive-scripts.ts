@@ -27,7 +27,9 @@ export const ARCHIVE_SCRIPT = `
     end loop;
   end $$;`;
 
+// Left to itself, the planner reads the whole archive for each batch.
 export const MIGRATE_SCRIPT = `
+  set enable_hashjoin = off; set enable_mergejoin = off;
   alter table peer.ar_ticket add owner_id uuid, add site_id uuid;
   do $$ declare after_time timestamptz := '-infinity'; after uuid := ${FIRST_ID}; begin
     while after is not null loop

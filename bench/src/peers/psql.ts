@@ -13,12 +13,23 @@ export async function findPsql(): Promise<string> {
 }
 
 /** Runs a script, in one transaction unless it commits by itself, and gives the seconds that psql took. */
-export async function psql({ dir, server }: Pick<Rig, 'dir' | 'server'>, script: string, commits = false): Promise<number> {
+export async function psql(
+  { dir, server }: Pick<Rig, 'dir' | 'server'>,
+  script: string,
+  commits = false,
+): Promise<number> {
   await writeFile(join(dir, 'peer.sql'), script);
   // The password stays out of the list of processes.
   const url = new URL(server.url);
   const env = { PGPASSWORD: url.password, PGCLIENTENCODING: 'UTF8' };
   url.password = '';
-  const args = ['--no-psqlrc', '--quiet', ...(commits ? [] : ['--single-transaction']), '--set=ON_ERROR_STOP=1', '--file=peer.sql', url.href];
+  const args = [
+    '--no-psqlrc',
+    '--quiet',
+    ...(commits ? [] : ['--single-transaction']),
+    '--set=ON_ERROR_STOP=1',
+    '--file=peer.sql',
+    url.href,
+  ];
   return (await runCommand(await findPsql(), args, { cwd: dir, env })).seconds;
 }

@@ -11,7 +11,13 @@ const tables: Table[] = [
   {
     name: 'ticket',
     key: ['number'],
-    fields: { number: 'integer', title: 'text', state: 'text', owner: { references: 'person' }, site: { references: 'site' } },
+    fields: {
+      number: 'integer',
+      title: 'text',
+      state: 'text',
+      owner: { references: 'person' },
+      site: { references: 'site' },
+    },
   },
 ];
 

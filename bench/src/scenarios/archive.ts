@@ -18,7 +18,10 @@ const timings = (name: string): Timings => ({ name, seconds: [] });
 /** Archives with display text, then migrates to true references. That cannot be undone, so each round has its own cluster. */
 export const archive: Scenario = async ({ rows, rounds }) => {
   const [moving, movingByHand] = [timings('`catena archive run`'), timings('SQL batches')];
-  const [migrating, migratingByHand] = [timings('`catena apply`, until the migration has completed'), timings('SQL batches')];
+  const [migrating, migratingByHand] = [
+    timings('`catena apply`, until the migration has completed'),
+    timings('SQL batches'),
+  ];
   let peak: number | undefined;
   for (let round = 1; round <= rounds; round++) {
     say(`archive: round ${round} of ${rounds}.`);

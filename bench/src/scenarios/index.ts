@@ -9,6 +9,5 @@ import type { Scenario } from './scenario.js';
 import { unplanned } from './unplanned.js';
 
 export const scenarios = new Map<string, Scenario>(
-  Object.entries({ load, nightly, unplanned, formats, recovery, events, api }),
+  Object.entries({ load, nightly, unplanned, formats, recovery, events, api, archive }),
 );
-export const scenarios = new Map<string, Scenario>(Object.entries({ load, nightly, unplanned, recovery, events, api, archive }));
