@@ -1,0 +1,85 @@
+import type { Query } from '@tanstack/react-query';
+import { useEffect, useState, useSyncExternalStore } from 'react';
+import type { Change } from '#contracts';
+import { queryClient } from './queries.js';
+import { send } from './session.js';
+
+const RECONNECT_MS = 1_500;
+/** The orchestrator writes at least every 15 s. */
+const SILENCE_MS = 35_000;
+
+function outdates(change: Change, address: string): boolean {
+  switch (change.topic) {
+    case 'run':
+      return `${address}/`.startsWith(`/runs/${change.id}/`);
+    case 'chains':
+      return /^\/(chains|status|runs(\/\d+)?$)/.test(address);
+    case 'cluster':
+      return address === '/status';
+    case 'events':
+      return address.startsWith('/events');
+    default:
+      return true;
+  }
+}
+
+const waiting = new WeakSet<Query>();
+
+/** A read that is under way may predate the change. Cancelling it would starve a busy view, so one more follows it. */
+async function readAgain(query: Query): Promise<void> {
+  if (waiting.has(query)) return;
+  waiting.add(query);
+  if (query.state.fetchStatus === 'fetching') await query.promise?.catch(() => {});
+  waiting.delete(query);
+  await queryClient.invalidateQueries({ queryKey: query.queryKey, exact: true }, { cancelRefetch: false });
+}
+
+export function refresh(change: Change): void {
+  for (const query of queryClient.getQueryCache().getAll())
+    if (outdates(change, query.queryKey[0] as string)) void readAgain(query);
+}
+
+async function listen(stop: AbortSignal, onChange: (change: Change) => void): Promise<void> {
+  const silence = new AbortController();
+  const watch = () => setTimeout(() => silence.abort(), SILENCE_MS);
+  let watchdog = watch();
+  const { body } = await send('/changes', { signal: AbortSignal.any([stop, silence.signal]) });
+  const reader = body!.pipeThrough(new TextDecoderStream()).getReader();
+  let unfinished = '';
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    clearTimeout(watchdog);
+    watchdog = watch();
+    const lines = (unfinished + chunk.value).split('\n');
+    unfinished = lines.pop()!;
+    for (const line of lines) if (line.startsWith('data:')) onChange(JSON.parse(line.slice(5)) as Change);
+  }
+}
+
+function onVisibilityChange(listener: () => void) {
+  document.addEventListener('visibilitychange', listener);
+  return () => document.removeEventListener('visibilitychange', listener);
+}
+
+export type Connection = 'connecting' | 'live' | 'lost';
+
+/** Keeps every view current. A hidden tab lets go, since a browser allows one host only six connections. */
+export function useLiveChanges(): Connection {
+  const [connection, setConnection] = useState<Connection>('connecting');
+  const hidden = useSyncExternalStore(onVisibilityChange, () => document.hidden);
+  useEffect(() => {
+    if (hidden) return undefined;
+    const stop = new AbortController();
+    void (async () => {
+      while (!stop.signal.aborted) {
+        await listen(stop.signal, (change) => {
+          setConnection('live');
+          refresh(change);
+        }).catch(() => {});
+        if (!stop.signal.aborted) setConnection('lost');
+        await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
+      }
+    })();
+    return () => stop.abort();
+  }, [hidden]);
+  return connection;
+}

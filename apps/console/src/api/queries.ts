@@ -1,0 +1,86 @@
+import { QueryClient, useInfiniteQuery, useQuery } from '@tanstack/react-query';
+import { useEffect, useState } from 'react';
+import { type Caller, type Page, type Role, roles } from '#contracts';
+import { hasCode, type Query, withQuery } from './request.js';
+import { send } from './session.js';
+
+const PAGE_SIZE = 50;
+
+/** For what ages without a change being announced, such as the duration of a running run. */
+export const AGEING_MS = 5_000;
+
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    queries: {
+      retry: (failures, error) => failures < 1 && hasCode(error, 'unavailable'),
+      // The stream of changes does this, and the orchestrator may be on this very machine.
+      refetchOnWindowFocus: false,
+      networkMode: 'always',
+    },
+    mutations: { networkMode: 'always' },
+  },
+});
+
+const read = async <Reply>(address: string, signal: AbortSignal) =>
+  (await (await send(address, { signal })).json()) as Reply;
+
+export async function write<Reply>(line: string, body?: unknown, headers?: Record<string, string>): Promise<Reply> {
+  const [method, address] = line.split(' ') as [string, string];
+  const init = { method, headers: { 'content-type': 'application/json', ...headers }, body: JSON.stringify(body) };
+  return (await (await send(address, init)).json()) as Reply;
+}
+
+interface Options<Reply> {
+  query?: Query;
+  /** How soon to read it again, whatever the stream of changes says. */
+  poll?: (reply: Reply) => number | false;
+}
+
+export function useApi<Reply>(address: string, { query, poll }: Options<Reply> = {}) {
+  return useQuery({
+    queryKey: [address, query],
+    queryFn: ({ signal }) => read<Reply>(withQuery(address, query), signal),
+    refetchInterval: ({ state: { data } }) => (data !== undefined && poll ? poll(data) : false),
+  });
+}
+
+/** A list that grows on request. A search's pages may be short or empty, so it reads on until it has enough. */
+export function usePages<Item>(address: string, query: Query = {}) {
+  const result = useInfiniteQuery({
+    queryKey: [address, query, 'pages'],
+    queryFn: ({ pageParam: cursor, signal }) =>
+      read<Page<Item>>(withQuery(address, { ...query, cursor, limit: PAGE_SIZE }), signal),
+    initialPageParam: null as string | null,
+    getNextPageParam: ({ next }) => next,
+    // Coming back to a long list would read every page of it again.
+    gcTime: 0,
+  });
+  const list = withQuery(address, query);
+  const [asked, ask] = useState({ list, items: PAGE_SIZE });
+  const { data, error, hasNextPage, isFetching, fetchNextPage, refetch } = result;
+  const items = data?.pages.flatMap((page) => page.items);
+  const found = items?.length ?? 0;
+  const filling = hasNextPage && !error && found < (asked.list === list ? asked.items : PAGE_SIZE);
+  const pagesRead = data?.pages.length;
+  useEffect(() => {
+    if (pagesRead && filling && !isFetching) void fetchNextPage();
+  }, [pagesRead, filling, isFetching, fetchNextPage]);
+  return { data: items, error, refetch, filling, hasNextPage, showMore: () => ask({ list, items: found + PAGE_SIZE }) };
+}
+
+export type Pages<Item> = ReturnType<typeof usePages<Item>>;
+
+export const useCaller = () =>
+  useQuery({ queryKey: ['/me'], queryFn: ({ signal }) => read<Caller>('/me', signal), staleTime: Infinity });
+
+export function useMay(least: Role): boolean {
+  const role = useCaller().data?.role;
+  return role !== undefined && roles.indexOf(role) >= roles.indexOf(least);
+}
+
+/** A link cannot carry the token, so the file passes through the page. */
+export async function download(address: string, name: string): Promise<void> {
+  const href = URL.createObjectURL(await (await send(address)).blob());
+  Object.assign(document.createElement('a'), { href, download: name }).click();
+  URL.revokeObjectURL(href);
+}

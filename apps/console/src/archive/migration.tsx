@@ -1,0 +1,63 @@
+import { RotateCw } from 'lucide-react';
+import type { MigrationView, UnsettledValue } from '#contracts';
+import { write } from '../api/queries.js';
+import { Action } from '../ui/action.js';
+import { count, plural } from '../ui/quantities.js';
+import { State } from '../ui/state.js';
+import { type Column, Table } from '../ui/table.js';
+import { Ago } from '../ui/time.js';
+
+const tableColumns: Column<MigrationView['tables'][number]>[] = [
+  ['Table', ({ table }) => table],
+  ['State', ({ state }) => <State state={state} plain />],
+  ['Records', ({ copied, total }) => count(copied) + (total === null ? '' : ` of ${count(total)}`), 'number'],
+  [
+    'Progress',
+    ({ state, copied, total }) => <progress max={1} value={state === 'completed' ? 1 : total ? copied / total : 0} />,
+    'prose',
+  ],
+];
+
+const valueColumns: Column<UnsettledValue>[] = [
+  [
+    'Value',
+    ({ value }) => (
+      <samp className="clipped" title={value}>
+        {value}
+      </samp>
+    ),
+  ],
+  ['Held by', ({ records }) => plural(records, 'record'), 'number'],
+  [
+    'Problem',
+    ({ matches }) => (matches === 0 ? 'It matches no record' : `It matches ${count(matches)} records`),
+    'prose',
+  ],
+];
+
+export function Migration({ migration }: { migration: MigrationView }) {
+  const { name, state, message, unsettled, completedAt } = migration;
+  return (
+    <div className="card group">
+      <div className="row spread">
+        <div className="row">
+          <h3>{name}</h3> <State state={state} />
+          <span className="muted">
+            {completedAt ? 'Completed' : 'Planned'} <Ago time={completedAt ?? migration.plannedAt} />
+          </span>
+        </div>
+        {(state === 'failed' || state === 'unsettled') && (
+          <Action label="Try again" icon={RotateCw} perform={() => write('POST /migrations/retry', { name })} />
+        )}
+      </div>
+      {message && <p className="message">{message}</p>}
+      <Table rows={migration.tables} columns={tableColumns} />
+      {unsettled.length > 0 && (
+        <details open={unsettled.length <= 10}>
+          <summary>{plural(unsettled.length, 'value')} to settle</summary>
+          <Table rows={unsettled} columns={valueColumns} />
+        </details>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,78 @@
+import { Link } from 'wouter';
+import type { FieldView, RecordDetail, TableView } from '#contracts';
+import { useApi } from '../api/queries.js';
+import { path, withQuery } from '../api/request.js';
+import { ToRecord, Value } from '../ui/links.js';
+import { Header, Loaded, Section } from '../ui/page.js';
+import { count } from '../ui/quantities.js';
+import { type Column, Table } from '../ui/table.js';
+import { Time } from '../ui/time.js';
+
+function Inbound({ record }: { record: RecordDetail }) {
+  const rows = record.inbound.filter((each) => each.count > 0);
+  if (rows.length === 0) return null;
+  const columns: Column<RecordDetail['inbound'][number]>[] = [
+    [
+      'From',
+      ({ table, field }) => (
+        <Link href={withQuery(path`/records/${table}`, { field, refersTo: record.id })}>
+          {table}.{field}
+        </Link>
+      ),
+    ],
+    ['Records', (each) => count(each.count) + (each.more ? '+' : ''), 'number'],
+    [
+      'Such as',
+      ({ examples }) => (
+        <span className="row">
+          {examples.map((each) => (
+            <ToRecord key={each.id} record={each} />
+          ))}
+        </span>
+      ),
+      'prose',
+    ],
+  ];
+  return (
+    <Section title="Referred to by">
+      <Table rows={rows} columns={columns} />
+    </Section>
+  );
+}
+
+function Record({ record }: { record: RecordDetail }) {
+  const columns: Column<FieldView>[] = [
+    ['Field', ({ name }) => <b>{name}</b>],
+    ['Value', ({ name }) => <Value value={record.values[name]} />, 'prose'],
+    ['Type', ({ type, references }) => <span className="muted">{references ? `refers to ${references}` : type}</span>],
+  ];
+  return (
+    <>
+      <Header
+        title={record.display || record.id}
+        trail={[
+          ['Records', '/records'],
+          [record.table, path`/records/${record.table}`],
+        ]}
+        about={
+          <>
+            Created <Time time={record.createdAt} /> · last changed <Time time={record.updatedAt} /> ·{' '}
+            <samp>{record.id}</samp>
+          </>
+        }
+      />
+      <Loaded from={useApi<TableView>(path`/tables/${record.table}`)}>
+        {({ fields }) => <Table rows={fields} columns={columns} />}
+      </Loaded>
+      <Inbound record={record} />
+    </>
+  );
+}
+
+export function RecordPage({ table, id }: { table: string; id: string }) {
+  return (
+    <Loaded from={useApi<RecordDetail>(path`/tables/${table}/records/${id}`)}>
+      {(record) => <Record record={record} />}
+    </Loaded>
+  );
+}

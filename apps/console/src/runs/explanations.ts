@@ -1,0 +1,43 @@
+import type { ImportView, StallReason } from '#contracts';
+
+const stalls: Record<StallReason, [headline: string, advice: string]> = {
+  abandoned: [
+    'its worker died',
+    'Catena never runs this work again unasked. Before you resume, check that what it did outside the database can safely happen twice.',
+  ],
+  restart_limit: [
+    'its workers keep dying',
+    'It was restarted as often as its queue allows. Find what kills the workers before you resume; memory is the usual cause.',
+  ],
+  callback_overdue: [
+    'what it waits for is overdue',
+    'A late post to its callback URL still counts, and the run then goes on by itself. Resume waits as long again.',
+  ],
+  no_progress: [
+    'it has stopped advancing',
+    'Look for a lock in PostgreSQL or a slow source. The stall clears itself if the work goes on.',
+  ],
+  no_worker: ['no worker has taken it', 'Start a worker, or wait for a busy one. The run then goes on by itself.'],
+};
+
+export function explain({ name, reason, phase }: ImportView): { headline: string; advice: string } {
+  if (reason) return { headline: `${name} stalled: ${stalls[reason][0]}`, advice: stalls[reason][1] };
+  const inScript = phase === 'post-import' || phase === 'pre-import';
+  return inScript
+    ? {
+        headline: `${name} failed in its ${phase} script`,
+        advice: 'Mend the cause, then resume to run the script again.',
+      }
+    : {
+        headline: `${name} failed`,
+        advice: 'Mend the source or the definitions, then resume to read the source again.',
+      };
+}
+
+/** The imports that cannot start until this one is mended. Parents come before their children. */
+export function heldBackBy(name: string, imports: ImportView[]): string[] {
+  const behind = new Set([name]);
+  for (const each of imports)
+    if (each.attempts.length === 0 && each.after.some((parent) => behind.has(parent))) behind.add(each.name);
+  return [...behind].slice(1);
+}

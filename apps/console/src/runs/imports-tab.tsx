@@ -1,0 +1,116 @@
+import { Link } from 'wouter';
+import { type ImportView, rowOutcomes, type RunView } from '#contracts';
+import { path, withQuery } from '../api/request.js';
+import { Action } from '../ui/action.js';
+import { useFilter } from '../ui/filters.js';
+import { TableLink } from '../ui/links.js';
+import { Facts, Json } from '../ui/page.js';
+import { count, elapsed, inWords, plural } from '../ui/quantities.js';
+import { isBroken, State, StateIcon, toneOf } from '../ui/state.js';
+import { type Column, Table } from '../ui/table.js';
+import { Ago } from '../ui/time.js';
+import { Graph } from './graph.js';
+import { resume } from './mending.js';
+
+function standing({ state, phase, rows, totalRows, reason }: ImportView): string {
+  if (state === 'running' && phase === 'transform' && totalRows)
+    return `${count(rows.read)} of ${plural(totalRows, 'row')}`;
+  if (state === 'running') return phase ? `Running · ${phase}` : 'Waiting for a worker';
+  if (reason) return `Stalled · ${reason.replaceAll('_', ' ')}`;
+  if (state !== 'succeeded') return inWords(state);
+  return plural(rows.read, 'row') + (rows.rejected > 0 ? ` · ${count(rows.rejected)} rejected` : '');
+}
+
+function Details({ run, view }: { run: RunView; view: ImportView }) {
+  const { name, attempts } = view;
+  return (
+    <section className="card padded stack" aria-label={`Import ${name}`}>
+      <div className="row spread">
+        <div className="row">
+          <h2>{name}</h2> <State state={view.state} />
+        </div>
+        <div className="row">
+          <Link className="button" href={withQuery(path`/runs/${run.id}/logs`, { import: name })}>
+            Log
+          </Link>
+          {isBroken(run) && view.state === 'succeeded' && (
+            <Action
+              label="Repeat from here"
+              question={`Repeat ${name} and all that follow it?`}
+              perform={() => resume(run, { from: name })}
+            >
+              <p>Their sources are read again and their scripts run again. The run’s broken links are resumed too.</p>
+            </Action>
+          )}
+        </div>
+      </div>
+      {view.message && <p className="message">{view.message}</p>}
+      <Facts
+        across
+        of={{
+          Table: <TableLink name={view.table} />,
+          After: view.after.join(', '),
+          Phase: view.phase,
+          Attempts: attempts.length,
+          'Last on': attempts.at(-1)?.node,
+          'Waits until': view.wakeAt && <Ago time={view.wakeAt} />,
+          'The script last recorded': view.checkpoint !== null && <Json value={view.checkpoint} />,
+        }}
+      />
+      {view.notes.map((note) => (
+        <p key={note} className="muted">
+          {note}
+        </p>
+      ))}
+    </section>
+  );
+}
+
+const amount = (n: number) => (n === 0 ? <span className="muted">0</span> : count(n));
+
+export function ImportsTab({ run }: { run: RunView }) {
+  const [chosen, choose] = useFilter('import');
+  const selected = run.imports.find(({ name }) => name === chosen);
+  const focus = selected ?? run.imports.find(isBroken);
+  const rejected = ({ name, rows }: ImportView) =>
+    rows.rejected === 0 ? (
+      amount(0)
+    ) : (
+      <Link href={withQuery(path`/runs/${run.id}/rejects`, { import: name })}>{count(rows.rejected)}</Link>
+    );
+  const columns: Column<ImportView>[] = [
+    ['Import', ({ name }) => <b>{name}</b>],
+    ['State', ({ state }) => <State state={state} plain />],
+    ['Read', ({ rows }) => amount(rows.read), 'number'],
+    ...rowOutcomes.map((outcome): Column<ImportView> => [
+      inWords(outcome),
+      outcome === 'rejected' ? rejected : ({ rows }) => amount(rows[outcome]),
+      'number',
+    ]),
+    ['Removed', ({ removed }) => amount(removed), 'number'],
+    ['Took', ({ durationMs }) => (durationMs === null ? '–' : elapsed(durationMs)), 'number'],
+  ];
+  return (
+    <>
+      <Graph imports={run.imports} focus={focus?.name} unreached={({ attempts }) => attempts.length === 0}>
+        {(view) => (
+          <button
+            className={`node ${toneOf(view.state)}`}
+            title={`${view.name}: ${standing(view)}`}
+            aria-label={`${view.name}: ${view.state}`}
+            aria-pressed={view === selected}
+            onClick={() => choose(view === selected ? '' : view.name)}
+          >
+            <b>
+              <StateIcon state={view.state} /> <span>{view.name}</span>
+            </b>
+            <small>{standing(view)}</small>
+            {view.state === 'running' && !!view.totalRows && <progress value={view.rows.read} max={view.totalRows} />}
+          </button>
+        )}
+      </Graph>
+      {selected && <Details run={run} view={selected} />}
+      <Table rows={run.imports} columns={columns} keyOf={({ name }) => name} />
+    </>
+  );
+}

@@ -1,0 +1,72 @@
+import { Ban, Play, RotateCcw, SkipForward } from 'lucide-react';
+import { useState } from 'react';
+import type { ResumeRequest, RunView, StatusView } from '#contracts';
+import { useApi, useMay, write } from '../api/queries.js';
+import { path } from '../api/request.js';
+import { Action } from '../ui/action.js';
+import { Field } from '../ui/form.js';
+import { isBroken } from '../ui/state.js';
+
+export const resume = (run: RunView, request: ResumeRequest) => write(path`POST /runs/${run.id}/resume`, request);
+
+export function CancelRun({ run, label = 'Cancel run' }: { run: RunView; label?: string }) {
+  return (
+    <Action
+      label={label}
+      icon={Ban}
+      look="danger"
+      question={`Cancel run ${run.id}?`}
+      answer="Cancel run"
+      perform={() => write(path`POST /runs/${run.id}/cancel`)}
+    >
+      <p>
+        It writes nothing more, cannot be resumed, and no longer keeps an alert firing. Rows that it has loaded stay.
+      </p>
+    </Action>
+  );
+}
+
+/** The ways on from a stalled or failed run. Each acts on all of its broken links. */
+export function Mending({ run }: { run: RunView }) {
+  const [latest, setLatest] = useState(false);
+  const newest = useApi<StatusView>('/status').data?.version ?? run.version;
+  const mayMend = useMay('operator');
+  const names = run.imports
+    .filter(isBroken)
+    .map(({ name }) => name)
+    .join(', ');
+  return (
+    <>
+      <Action label="Resume" icon={Play} look="primary" perform={() => resume(run, { latest })} />
+      <Action
+        label="Resume from the import"
+        icon={RotateCcw}
+        question={`Import ${names} again?`}
+        answer="Import again"
+        perform={() => resume(run, { from: 'import', latest })}
+      >
+        <p>The source is read again, and any post-import script then runs again. The rest of the run follows.</p>
+      </Action>
+      <Action
+        label="Skip"
+        icon={SkipForward}
+        question={`Skip ${names}?`}
+        perform={() => resume(run, { skip: true, latest })}
+      >
+        <p>
+          What is left of it stays undone, and the imports after it start all the same. Rows that it has loaded stay.
+        </p>
+      </Action>
+      <CancelRun run={run} />
+      {!mayMend && <span className="muted">You are a viewer. Mending a run takes an operator’s token.</span>}
+      {mayMend && newest > run.version && (
+        <Field
+          type="checkbox"
+          label={`Use the newest definitions (version ${newest})`}
+          checked={latest}
+          onChange={({ target }) => setLatest(target.checked)}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,69 @@
+import { Link, Redirect } from 'wouter';
+import type { RunView } from '#contracts';
+import { AGEING_MS, useApi } from '../api/queries.js';
+import { path } from '../api/request.js';
+import { NoWorkers } from '../cluster/no-workers.js';
+import { Notice } from '../ui/notice.js';
+import { Header, Loaded } from '../ui/page.js';
+import { count, elapsed } from '../ui/quantities.js';
+import { isBroken, State } from '../ui/state.js';
+import { Time } from '../ui/time.js';
+import { BrokenLinks } from './broken-links.js';
+import { ImportsTab } from './imports-tab.js';
+import { LogsTab } from './logs-tab.js';
+import { CancelRun } from './mending.js';
+import { RejectsTab } from './rejects-tab.js';
+import { triggerOf } from './run-list.js';
+import { TimelineTab } from './timeline-tab.js';
+
+const isGoing = ({ state }: RunView) => state === 'running' || state === 'queued';
+
+function Run({ run, tab }: { run: RunView; tab: string }) {
+  const home = path`/runs/${run.id}`;
+  const rejected = run.imports.reduce((sum, { rows }) => sum + rows.rejected, 0);
+  const tabs = [
+    { name: '', label: 'Imports', View: ImportsTab, tally: run.imports.length },
+    { name: 'timeline', label: 'Timeline', View: TimelineTab },
+    { name: 'rejects', label: 'Rejected rows', View: RejectsTab, tally: rejected },
+    { name: 'logs', label: 'Log', View: LogsTab },
+  ];
+  const current = tabs.find(({ name }) => name === tab);
+  if (!current) return <Redirect to={home} replace />;
+  return (
+    <>
+      <Header
+        title={`Run ${run.id}`}
+        trail={[[run.chain, path`/chains/${run.chain}`]]}
+        badge={
+          <output aria-label="State of the run">
+            <State state={run.state} />
+          </output>
+        }
+        about={
+          <>
+            Started {triggerOf(run)} at <Time time={run.createdAt} /> · {elapsed(run.durationMs)}
+            {isGoing(run) && ' so far'} · definitions version {run.version}
+          </>
+        }
+      >
+        {isGoing(run) && <CancelRun run={run} />}
+      </Header>
+      {(isGoing(run) || isBroken(run)) && <NoWorkers />}
+      {run.message && <Notice tone="idle">{run.message}</Notice>}
+      <BrokenLinks run={run} />
+      <nav className="tabs" aria-label="Views of the run">
+        {tabs.map(({ name, label, tally }) => (
+          <Link key={name} href={name ? `${home}/${name}` : home} aria-current={name === tab ? 'page' : undefined}>
+            {label} {!!tally && <span className={`tally ${name === 'rejects' ? 'warn' : 'idle'}`}>{count(tally)}</span>}
+          </Link>
+        ))}
+      </nav>
+      <current.View run={run} />
+    </>
+  );
+}
+
+export function RunPage({ id, tab = '' }: { id: string; tab?: string }) {
+  const run = useApi<RunView>(path`/runs/${id}`, { poll: (view) => isGoing(view) && AGEING_MS });
+  return <Loaded from={run}>{(view) => <Run run={view} tab={tab} />}</Loaded>;
+}

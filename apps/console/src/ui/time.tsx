@@ -1,0 +1,31 @@
+import { useSyncExternalStore } from 'react';
+import { localTime, relativeTime } from './quantities.js';
+
+function everySecond(listener: () => void) {
+  const timer = setInterval(listener, 1_000);
+  return () => clearInterval(timer);
+}
+
+/** Rounded up, so that what has just happened is never ahead. */
+const thisSecond = () => Math.ceil(Date.now() / 1_000) * 1_000;
+
+export const useNow = (): number => useSyncExternalStore(everySecond, thisSecond);
+
+/** "3m ago", with the exact time on hover. */
+export function Ago({ time, otherwise = '–' }: { time: string | null; otherwise?: string }) {
+  const text = useSyncExternalStore(everySecond, () => time && relativeTime(time, thisSecond()));
+  if (!time) return <span className="muted">{otherwise}</span>;
+  return (
+    <time dateTime={time} title={localTime(time)}>
+      {text}
+    </time>
+  );
+}
+
+export function Time({ time }: { time: string }) {
+  return (
+    <time dateTime={time} title={time}>
+      {localTime(time)}
+    </time>
+  );
+}
