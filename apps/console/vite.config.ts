@@ -5,8 +5,8 @@ export default defineConfig({
   build: {
     outDir: '../../dist/apps/console/public',
     emptyOutDir: true,
-    // The first with light-dark().
-    target: ['chrome123', 'firefox120', 'safari17.5'],
+    // The first with light-dark() and AbortSignal.any.
+    target: ['chrome123', 'firefox124', 'safari17.5'],
     reportCompressedSize: false,
     license: { fileName: 'licenses.txt' },
     rolldownOptions: { checks: { moduleLevelDirective: false, pluginTimings: false } },

@@ -1,8 +1,9 @@
 import { QueryClientProvider } from '@tanstack/react-query';
 import { createRoot } from 'react-dom/client';
-import { queryClient } from './api/queries.js';
+import { queryClient } from './api/query-client.js';
 import { acceptSignInLink } from './api/session.js';
 import { App } from './shell/app.js';
+import { FaultBoundary } from './shell/fault-boundary.js';
 import { applyTheme } from './shell/theme.js';
 import './styles/base.css';
 import './styles/shell.css';
@@ -16,6 +17,8 @@ await acceptSignInLink();
 
 createRoot(document.getElementById('root')!).render(
   <QueryClientProvider client={queryClient}>
-    <App />
+    <FaultBoundary>
+      <App />
+    </FaultBoundary>
   </QueryClientProvider>,
 );

@@ -1,7 +1,7 @@
 import type { Query } from '@tanstack/react-query';
 import { useEffect, useState, useSyncExternalStore } from 'react';
 import type { Change } from '#contracts';
-import { queryClient } from './queries.js';
+import { queryClient } from './query-client.js';
 import { send } from './session.js';
 
 const RECONNECT_MS = 1_500;
@@ -34,7 +34,7 @@ async function readAgain(query: Query): Promise<void> {
   await queryClient.invalidateQueries({ queryKey: query.queryKey, exact: true }, { cancelRefetch: false });
 }
 
-export function refresh(change: Change): void {
+function refresh(change: Change): void {
   for (const query of queryClient.getQueryCache().getAll())
     if (outdates(change, query.queryKey[0] as string)) void readAgain(query);
 }

@@ -1,25 +1,13 @@
-import { QueryClient, useInfiniteQuery, useQuery } from '@tanstack/react-query';
+import { useInfiniteQuery, useQuery } from '@tanstack/react-query';
 import { useEffect, useState } from 'react';
 import { type Caller, type Page, type Role, roles } from '#contracts';
-import { hasCode, type Query, withQuery } from './request.js';
+import { type Query, withQuery } from './request.js';
 import { send } from './session.js';
 
 const PAGE_SIZE = 50;
 
 /** For what ages without a change being announced, such as the duration of a running run. */
 export const AGEING_MS = 5_000;
-
-export const queryClient = new QueryClient({
-  defaultOptions: {
-    queries: {
-      retry: (failures, error) => failures < 1 && hasCode(error, 'unavailable'),
-      // The stream of changes does this, and the orchestrator may be on this very machine.
-      refetchOnWindowFocus: false,
-      networkMode: 'always',
-    },
-    mutations: { networkMode: 'always' },
-  },
-});
 
 const read = async <Reply>(address: string, signal: AbortSignal) =>
   (await (await send(address, { signal })).json()) as Reply;

@@ -1,5 +1,6 @@
 import { useSyncExternalStore } from 'react';
 import { messageOf } from '#contracts';
+import { queryClient } from './query-client.js';
 import { hasCode, request } from './request.js';
 
 const KEY = 'catena.token';
@@ -14,6 +15,8 @@ let session: Session = { token: localStorage.getItem(KEY), problem: null };
 const listeners = new Set<() => void>();
 
 function become(next: Session): void {
+  // What one token has read is not for the next.
+  if (next.token !== session.token) queryClient.clear();
   session = next;
   for (const listener of listeners) listener();
 }

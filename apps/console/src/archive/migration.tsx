@@ -7,9 +7,9 @@ import { State } from '../ui/state.js';
 import { type Column, Table } from '../ui/table.js';
 import { Ago } from '../ui/time.js';
 
-const tableColumns: Column<MigrationView['tables'][number]>[] = [
+const tableColumns = (whole: MigrationView['state']): Column<MigrationView['tables'][number]>[] => [
   ['Table', ({ table }) => table],
-  ['State', ({ state }) => <State state={state} plain />],
+  ['State', ({ state }) => <State state={state === 'migrating' ? whole : state} plain />],
   ['Records', ({ copied, total }) => count(copied) + (total === null ? '' : ` of ${count(total)}`), 'number'],
   [
     'Progress',
@@ -51,7 +51,7 @@ export function Migration({ migration }: { migration: MigrationView }) {
         )}
       </div>
       {message && <p className="message">{message}</p>}
-      <Table rows={migration.tables} columns={tableColumns} />
+      <Table rows={migration.tables} columns={tableColumns(state)} />
       {unsettled.length > 0 && (
         <details open={unsettled.length <= 10}>
           <summary>{plural(unsettled.length, 'value')} to settle</summary>

@@ -6,14 +6,15 @@ import { Action } from '../ui/action.js';
 import { Field } from '../ui/form.js';
 import { TableLink } from '../ui/links.js';
 import { Facts } from '../ui/page.js';
-import { count, inWords, plural } from '../ui/quantities.js';
+import { inWords, plural } from '../ui/quantities.js';
 import { State } from '../ui/state.js';
 import { type Column, Table } from '../ui/table.js';
 import { Ago } from '../ui/time.js';
 
 function Outcome({ job: { kind, state, counts, message, conflicts, conflictCount } }: { job: ArchiveJobView }) {
   const did = counts.map(
-    ({ records, table, action }) => `${count(records)} ${table} ${kind === 'count' ? 'would be ' : ''}${action}`,
+    ({ records, table, action }) =>
+      `${plural(records, `${table} record`)} ${kind === 'count' ? 'would be ' : ''}${action}`,
   );
   return (
     <>

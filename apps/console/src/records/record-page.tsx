@@ -24,7 +24,7 @@ function Inbound({ record }: { record: RecordDetail }) {
     [
       'Such as',
       ({ examples }) => (
-        <span className="row">
+        <span className="stack tight">
           {examples.map((each) => (
             <ToRecord key={each.id} record={each} />
           ))}

@@ -18,29 +18,37 @@ function Target({ table, id }: { table: string; id: string }) {
 function Records({ table }: { table: TableView }) {
   const filter = { search: useFilter('search')[0], field: useFilter('field')[0], refersTo: useFilter('refersTo')[0] };
   const target = table.fields.find(({ name }) => name === filter.field)?.references;
+  const pages = usePages<RecordView>(path`/tables/${table.name}/records`, filter);
+  const naming = table.fields.find(({ name }) => pages.data?.every(({ display, values }) => values[name] === display));
   const columns: Column<RecordView>[] = [
     [
-      'Record',
+      naming?.name ?? 'Record',
       (record) => (
         <b className="clipped">
           <ToRecord record={record} />
         </b>
       ),
     ],
-    ...table.fields.map(({ name, type }): Column<RecordView> => [
-      name,
-      ({ values }) => (
-        <span className="clipped">
-          <Value value={values[name]} />
-        </span>
-      ),
-      type === 'integer' || type === 'decimal' ? 'number' : undefined,
-    ]),
+    ...table.fields
+      .filter((field) => field !== naming)
+      .map(({ name, type }): Column<RecordView> => [
+        name,
+        ({ values }) => (
+          <span className="clipped">
+            <Value value={values[name]} />
+          </span>
+        ),
+        type === 'integer' || type === 'decimal' ? 'number' : undefined,
+      ]),
     ['Last changed', ({ updatedAt }) => <Ago time={updatedAt} />],
   ];
   return (
     <>
-      <Header title={table.name} trail={[['Records', '/records']]} about={`Records: ${sizeOf(table)}`} />
+      <Header
+        title={table.name}
+        trail={[['Records', '/records']]}
+        about={`It holds ${sizeOf(table)} ${table.records === 1 ? 'record' : 'records'}.`}
+      />
       <div className="filters">
         <TextFilter name="search" label="Search" placeholder="A key, or text in any field" />
       </div>
@@ -50,7 +58,7 @@ function Records({ table }: { table: TableView }) {
         </Notice>
       )}
       <PagedTable
-        pages={usePages<RecordView>(path`/tables/${table.name}/records`, filter)}
+        pages={pages}
         columns={columns}
         empty={
           filter.search || filter.refersTo ? (

@@ -33,7 +33,7 @@ export function Graph<Import extends Linked>({ imports, focus, unreached, childr
             <path
               key={`${from} ${to}`}
               d={line}
-              className={`${from === focus || to === focus ? 'bold' : ''} ${dashed.has(to) ? 'dashed' : ''}`}
+              className={`edge ${from === focus || to === focus ? 'bold' : ''} ${dashed.has(to) ? 'dashed' : ''}`}
             />
           ))}
         </svg>

@@ -12,7 +12,7 @@ import { type Column, PagedTable, Table } from '../ui/table.js';
 import { ImportFilter } from './import-filter.js';
 
 const columns: Column<RejectedRow>[] = [
-  ['Where', ({ file, line }) => `${file} line ${line}`],
+  ['Where', ({ file, unit = 'line', line }) => `${file} ${unit} ${line}`],
   [
     'Value',
     ({ value }) => (

@@ -2,7 +2,8 @@ import { useMutation } from '@tanstack/react-query';
 import type { LucideIcon } from 'lucide-react';
 import { type ReactNode, useEffect, useId, useRef, useState } from 'react';
 import type { Role } from '#contracts';
-import { queryClient, useMay } from '../api/queries.js';
+import { useMay } from '../api/queries.js';
+import { queryClient } from '../api/query-client.js';
 import { Form, type Values } from './form.js';
 import { Notice } from './notice.js';
 

@@ -36,6 +36,7 @@ test("every path outside the API gives the console's page", async () => {
   const texts = ['/', '/chains/a.b', '/runs/1/logs', '/main.js'].map(async (path) => (await fetch(url + path)).text());
   expect(await Promise.all(texts)).toEqual(['page', 'page', 'page', 'script']);
   expect((await fetch(`${url}/api/v1/runs`)).status).toBe(404);
+  expect((await fetch(`${url}/assets/of-an-older-build.js`)).status).toBe(404);
 });
 
 test('an upload of undeclared length is refused once it passes its limit', async () => {

@@ -1,0 +1,198 @@
+import { readFile } from 'node:fs/promises';
+import { describe, expect, test } from 'vitest';
+import { FILES, json, newToken, PROJECT } from '../api/support.js';
+import { Gate } from '../support/gate.js';
+import { until } from '../support/until.js';
+import { button, expectRefusals, runShows, useConsole, withoutChromium } from './browser.js';
+
+const WITH_SCRIPT = `
+tables:
+  part: { key: [code], display: code, fields: { code: text, name: text, count: integer } }
+chains:
+  nightly:
+    imports:
+      parts: { source: { file: parts.csv }, table: part, postImport: script.js }
+      spares: { after: parts, source: { file: parts.csv }, table: part }`;
+const scripted = (body: string, rows = 'a,bolt,1') => ({
+  'parts.csv': `code,name,count\n${rows}\n`,
+  'script.js': `export default async (ctx) => { ${body} }`,
+});
+
+describe.skipIf(withoutChromium)('the console, in Chromium', () => {
+  const { cluster, open } = useConsole();
+
+  test('a worker killed in a post-import script shows as a stall with no reload, and Resume finishes the run', async () => {
+    await cluster.apply(WITH_SCRIPT, scripted(`await ctx.checkpoint({ sent: 7 }); ${Gate.pass}`));
+    const gate = await cluster.gate();
+    const { page } = await open('/');
+    await page.evaluate('window.neverReloaded = true');
+    await button(page, 'Run…').click();
+    await button(page, 'Start run').click();
+    await runShows(page, 'Running');
+    const overview = await open('/');
+
+    await gate.reached();
+    await cluster.kill(await cluster.workerOf(page.url().split('/').at(-1)!, 'parts'));
+    await runShows(page, 'Stalled');
+    const told = await page.getByRole('region', { name: 'Broken links' }).innerText();
+    expect(told).toMatch(/parts stalled: its worker died.*"sent": 7.*Held back\s+spares/s);
+    await overview.page.getByRole('link', { name: 'nightly stalled at parts' }).waitFor();
+    await page.getByText('No worker is running').waitFor();
+
+    await gate.open();
+    await cluster.addWorker();
+    await button(page, 'Resume').press('Enter');
+    await runShows(page, 'Succeeded');
+    await overview.page.getByText('No chain is stalled or has failed').waitFor();
+    await page.getByRole('link', { name: 'Timeline' }).click();
+    expect(await page.getByRole('figure').innerText()).toMatch(/worker-1.*Died.*worker-2/s);
+    expect(await page.getByRole('table').innerText()).toMatch(/post-import\s+worker-1.*Abandoned/);
+    expect(await page.evaluate('window.neverReloaded')).toBe(true);
+  });
+
+  test('a viewer cannot mend a run; an operator is asked before a skip, and can take mended definitions', async () => {
+    await cluster.apply(WITH_SCRIPT, scripted(`throw new Error('no luck')`));
+    const { id } = await cluster.run('nightly');
+    const viewer = await open(`/runs/${id}`, (await newToken(cluster, 'viewer')).token);
+    await viewer.page.getByText('You are a viewer').waitFor();
+    expect(await viewer.page.getByRole('region', { name: 'Broken links' }).locator('button:enabled').count()).toBe(0);
+    expect(await viewer.page.getByRole('link', { name: 'Tokens' }).count()).toBe(0);
+
+    const { page } = await open('/chains/nightly', (await newToken(cluster, 'operator')).token);
+    await button(page, 'Skip…').click();
+    await page.getByRole('dialog', { name: 'Skip parts?' }).waitFor();
+    // The safe answer has the focus.
+    await page.keyboard.press('Enter');
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
+    expect((await cluster.api.run(id)).state).toBe('failed');
+
+    await cluster.apply(WITH_SCRIPT, scripted(''));
+    await page.getByLabel('Use the newest definitions').check();
+    await button(page, 'Resume').click();
+    await runShows(viewer.page, 'Succeeded');
+
+    await cluster.apply(WITH_SCRIPT, scripted(`throw new Error('no luck')`));
+    const second = await cluster.run('nightly');
+    await button(page, 'Skip…').click();
+    await button(page, 'Skip').click();
+    await cluster.importWhere(second.id, 'spares', ({ state }) => state === 'succeeded');
+    expect((await cluster.api.run(second.id)).imports[0]?.state).toBe('skipped');
+  });
+
+  test('markup in feed values shows as text', async () => {
+    const markup = '<img src=x onerror=alert(1)><b>bold</b>';
+    const script = `ctx.log.info('${markup}'); await ctx.checkpoint('${markup}'); throw new Error('${markup}');`;
+    await cluster.apply(WITH_SCRIPT, scripted(script, `${markup},${markup},1\nb,nut,2\nc,pin,${markup}`));
+    const { id } = await cluster.run('nightly');
+    const [record] = (await json(cluster, 'GET /tables/part/records?search=bold')).items;
+    const { page, visit } = await open('/cluster');
+    for (const path of [
+      '/',
+      `/runs/${id}`,
+      `/runs/${id}/rejects`,
+      `/runs/${id}/logs`,
+      '/records/part',
+      `/records/part/${record.id}`,
+    ]) {
+      await visit(path);
+      await page.getByText(markup).first().waitFor();
+      expect(await page.locator('main img').count()).toBe(0);
+    }
+  });
+
+  test('every view opens by its URL, with no error and no outside request', async () => {
+    await cluster.apply(`${PROJECT}archive: { old: { table: desk, where: "tag = 'D2'" } }`, FILES);
+    const { id } = await cluster.run('estate');
+    const event = await json(cluster, 'POST /events', { body: { name: 'ping', delay: '1h', payload: { n: 1 } } });
+    const [site] = (await json(cluster, 'GET /tables/site/records?search=BER')).items;
+    const { name } = await newToken(cluster, 'viewer');
+    const views = {
+      '/': 'estate',
+      '/chains/estate': 'into room',
+      '/runs?state=succeeded': `Run ${id}`,
+      [`/runs/${id}?import=rooms`]: 'Attempts',
+      [`/runs/${id}/timeline`]: 'pid',
+      [`/runs/${id}/rejects`]: 'Missing reference',
+      [`/runs/${id}/logs?level=warn`]: 'look here',
+      '/records': 'site, number',
+      '/records/site': 'Oslo 100%',
+      [`/records/site/${site.id}`]: 'room.site',
+      '/events': 'ping',
+      [`/events/${event.id}`]: '"n": 1',
+      '/archive': "tag = 'D2'",
+      '/cluster': 'The task is abandoned',
+      '/tokens': name,
+      '/audit': 'POST /tokens',
+      '/nowhere': 'No such page',
+    };
+    const { page, visit, faults } = await open('/cluster');
+    for (const [path, text] of Object.entries(views)) {
+      await visit(path);
+      expect({ path, faults, text: await page.getByRole('main').innerText() }).toEqual({
+        path,
+        faults: [],
+        text: expect.stringContaining(text),
+      });
+    }
+
+    await visit(`/runs/${id}/rejects?import=desks`);
+    const [download] = await Promise.all([page.waitForEvent('download'), button(page, 'Download CSV').click()]);
+    expect(await readFile(await download.path(), 'utf8')).toContain('dear');
+
+    await visit('/archive');
+    await button(page, 'Archive now…').click();
+    await button(page, 'Archive now').click();
+    await page.getByText('1 desk record archived').waitFor();
+
+    await visit(`/events/${event.id}`);
+    await button(page, 'Cancel…').click();
+    await button(page, 'Cancel event').click();
+    await button(page, 'Reprocess…').click();
+    await button(page, 'Reprocess').click();
+    await page.getByText('Processed', { exact: true }).waitFor();
+  });
+
+  test('a search reads on past empty pages, and a long list grows on request', async () => {
+    await cluster.apply(WITH_SCRIPT, scripted(''));
+    await cluster.query(`insert into part (code, name) select 'p' || n, 'part ' || n from generate_series(1, 120) n`);
+    const { page } = await open('/records/part');
+    await button(page, 'Show more').click();
+    await page.getByText('100 shown').waitFor();
+
+    // As a large table answers when it has found nothing in its time.
+    const empty = { items: [], next: '00000000-0000-0000-0000-000000000000' };
+    await page.route(/search=/, (route) => route.fulfill({ json: empty }), { times: 3 });
+    await page.getByLabel('Search').fill('PART 117');
+    await page.waitForURL(/search=/);
+    await until(async () => (await page.getByRole('row').count()) === 2);
+    expect(await page.getByRole('row').last().innerText()).toContain('p117');
+  });
+
+  test('signing in keeps the place, a bad link signs nobody out, and revoking the token does', async () => {
+    const { name, token } = await newToken(cluster, 'viewer');
+    const tab = await open('/cluster', null);
+    const { page } = tab;
+    await page.getByLabel('Token').fill(token);
+    await page.keyboard.press('Enter');
+    await page.getByRole('heading', { name: 'Queues' }).waitFor();
+
+    await tab.visit('/#token=wrong');
+    await page.getByText('still signed in as before').waitFor();
+    expect(page.url()).toBe(`${cluster.url}/`);
+    expect(await page.evaluate(`localStorage.getItem('catena.token')`)).toBe(token);
+
+    await json(cluster, `POST /tokens/${name}/revoke`);
+    await page.getByText('Your token is no longer accepted').waitFor();
+    expectRefusals(tab, 401);
+  });
+
+  test('it says when the orchestrator is gone, and catches up when it is back', async () => {
+    const { page, faults } = await open('/');
+    await cluster.orchestrator.stop('SIGKILL');
+    await page.getByText('Live updates have stopped').waitFor();
+    await cluster.startOrchestrator();
+    await cluster.apply(WITH_SCRIPT, scripted(''));
+    await page.getByRole('link', { name: 'nightly', exact: true }).waitFor();
+    expect(faults.splice(0).filter((fault) => !fault.includes('net::ERR_'))).toEqual([]);
+  });
+});
