@@ -5,6 +5,7 @@ evaluation_interval: 1m
 tests:
   - name: a stall fires at once, once for all replicas, says where and why, and ends with the stall
     interval: 1m
+    external_labels: { console: 'https://catena.example' }
     input_series:
       - { series: 'catena_chain_stalled{chain="a",instance="1"}', values: 0 1 1 0 }
       - { series: 'catena_chain_stalled{chain="a",instance="2"}', values: 0 1 stale }
@@ -19,6 +20,7 @@ tests:
             exp_annotations:
               summary: Chain a is stalled at people (abandoned)
               runbook: docs/operations.md#catenachainstalled
+              console: https://catena.example/chains/a
       - { alertname: CatenaChainStalled, eval_time: 3m }
 
   - name: a stall outlasts a restart of the orchestrator
@@ -33,6 +35,7 @@ tests:
             exp_annotations:
               summary: Chain a is stalled
               runbook: docs/operations.md#catenachainstalled
+              console: /chains/a
 
   - name: a failure fires until it is cleared, even while the orchestrator restarts
     interval: 1m
@@ -47,6 +50,7 @@ tests:
             exp_annotations:
               summary: Chain a has failed
               runbook: docs/operations.md#catenachainfailed
+              console: /chains/a
       - { alertname: CatenaChainFailed, eval_time: 3m }
 
   - name: a schedule is overdue after five minutes, but not while it catches up
@@ -63,6 +67,7 @@ tests:
             exp_annotations:
               summary: Chain a was due 7m 0s ago and has not started
               runbook: docs/operations.md#catenachainoverdue
+              console: /chains/a
 
   - name: rejected rows fire when their share rises, not when it is steady or tiny
     interval: 1m
@@ -85,10 +90,12 @@ tests:
             exp_annotations:
               summary: a/worse rejected 20% of its rows in the last hour
               runbook: docs/operations.md#catenarejectedrowsrising
+              console: /chains/a
           - exp_labels: { chain: a, import: new, severity: warning }
             exp_annotations:
               summary: a/new rejected 10% of its rows in the last hour
               runbook: docs/operations.md#catenarejectedrowsrising
+              console: /chains/a
       - { alertname: CatenaRejectedRowsRising, eval_time: 200m }
 
   - name: no workers fires after a minute
@@ -105,6 +112,7 @@ tests:
             exp_annotations:
               summary: No worker is running
               runbook: docs/operations.md#catenanoworkers
+              console: /cluster
       - { alertname: CatenaNoWorkers, eval_time: 3m }
 
   - name: a backlog is a task that has waited over five minutes
@@ -121,6 +129,7 @@ tests:
             exp_annotations:
               summary: A task has waited 7m 0s on queue imports
               runbook: docs/operations.md#catenaqueuebacklog
+              console: /cluster
 
   - name: metrics are missing once the last replica is gone
     interval: 1m
@@ -136,6 +145,7 @@ tests:
             exp_annotations:
               summary: No orchestrator is reporting, so the other alerts are blind
               runbook: docs/operations.md#catenametricsmissing
+              console: /cluster
 
   - name: lag is an event that has been due for over five minutes
     interval: 1m
@@ -152,6 +162,7 @@ tests:
             exp_annotations:
               summary: An event on queue events has been due for 7m 0s
               runbook: docs/operations.md#catenaeventlag
+              console: /events?state=ready
       - { alertname: CatenaEventLag, eval_time: 8m }
 
   - name: a new error fires for an hour, though a new replica is the first to report it
@@ -170,6 +181,7 @@ tests:
             exp_annotations:
               summary: An event a ended in error in the last hour
               runbook: docs/operations.md#catenaeventerrors
+              console: /events?state=error&name=a
       - { alertname: CatenaEventErrors, eval_time: 71m }
 
   - name: a failed rule fires through a restart of the orchestrator, until a job succeeds
@@ -186,6 +198,7 @@ tests:
             exp_annotations:
               summary: Archive rule closed has failed
               runbook: docs/operations.md#catenaarchivefailed
+              console: /archive
       - { alertname: CatenaArchiveFailed, eval_time: 5m }
 
   - name: a migration is stuck after ten idle minutes, and a failed one fires at once and only as failed
@@ -205,6 +218,7 @@ tests:
             exp_annotations:
               summary: Migration closed has failed
               runbook: docs/operations.md#catenamigrationfailed
+              console: /archive
       - { alertname: CatenaMigrationFailed, eval_time: 14m }
       - { alertname: CatenaMigrationStuck, eval_time: 11m }
       - alertname: CatenaMigrationStuck
@@ -214,4 +228,5 @@ tests:
             exp_annotations:
               summary: Migration asset.site is unsettled, and has got no further for 12m 0s
               runbook: docs/operations.md#catenamigrationstuck
+              console: /archive
       - { alertname: CatenaMigrationStuck, eval_time: 13m }

@@ -13,6 +13,7 @@ groups:
             {{- range printf "max by (import, reason) (catena_chain_stall_seconds{chain=%q})" $labels.chain | query | sortByLabel "import" }}
             at {{ .Labels.import }} ({{ .Labels.reason }}){{ end }}
           runbook: docs/operations.md#catenachainstalled
+          console: '{{ $externalLabels.console }}/chains/{{ $labels.chain }}'
 
       - alert: CatenaChainFailed
         expr: (max by (chain) (catena_chain_failed) or max by (chain) (last_over_time(catena_chain_failed[5m]))) == 1
@@ -20,6 +21,7 @@ groups:
         annotations:
           summary: Chain {{ $labels.chain }} has failed
           runbook: docs/operations.md#catenachainfailed
+          console: '{{ $externalLabels.console }}/chains/{{ $labels.chain }}'
 
       - alert: CatenaChainOverdue
         expr: max by (chain) (catena_chain_overdue_seconds) > 300
@@ -29,6 +31,7 @@ groups:
         annotations:
           summary: Chain {{ $labels.chain }} was due {{ $value | humanizeDuration }} ago and has not started
           runbook: docs/operations.md#catenachainoverdue
+          console: '{{ $externalLabels.console }}/chains/{{ $labels.chain }}'
 
   - name: catena-rows
     interval: 1m
@@ -51,6 +54,7 @@ groups:
         annotations:
           summary: '{{ $labels.chain }}/{{ $labels.import }} rejected {{ $value | humanizePercentage }} of its rows in the last hour'
           runbook: docs/operations.md#catenarejectedrowsrising
+          console: '{{ $externalLabels.console }}/chains/{{ $labels.chain }}'
 
   - name: catena-cluster
     rules:
@@ -61,6 +65,7 @@ groups:
         annotations:
           summary: No worker is running
           runbook: docs/operations.md#catenanoworkers
+          console: '{{ $externalLabels.console }}/cluster'
 
       - alert: CatenaQueueBacklog
         expr: max by (queue, thread) (catena_queue_oldest_seconds) > 300
@@ -69,6 +74,7 @@ groups:
         annotations:
           summary: A task has waited {{ $value | humanizeDuration }} on queue {{ $labels.queue }}
           runbook: docs/operations.md#catenaqueuebacklog
+          console: '{{ $externalLabels.console }}/cluster'
 
       - alert: CatenaMetricsMissing
         expr: absent(catena_nodes)
@@ -77,6 +83,7 @@ groups:
         annotations:
           summary: No orchestrator is reporting, so the other alerts are blind
           runbook: docs/operations.md#catenametricsmissing
+          console: '{{ $externalLabels.console }}/cluster'
 
   - name: catena-events
     rules:
@@ -87,6 +94,7 @@ groups:
         annotations:
           summary: An event on queue {{ $labels.queue }} has been due for {{ $value | humanizeDuration }}
           runbook: docs/operations.md#catenaeventlag
+          console: '{{ $externalLabels.console }}/events?state=ready'
 
       # One series that outlives any replica, so that an error during a roll-out is counted.
       - record: event:catena_events_in_error:max
@@ -98,6 +106,7 @@ groups:
         annotations:
           summary: An event {{ $labels.event }} ended in error in the last hour
           runbook: docs/operations.md#catenaeventerrors
+          console: '{{ $externalLabels.console }}/events?state=error&name={{ $labels.event }}'
 
   - name: catena-archive
     rules:
@@ -107,6 +116,7 @@ groups:
         annotations:
           summary: Archive rule {{ $labels.rule }} has failed
           runbook: docs/operations.md#catenaarchivefailed
+          console: '{{ $externalLabels.console }}/archive'
 
       - alert: CatenaMigrationFailed
         expr: group by (migration) (catena_migration_idle_seconds{state="failed"})
@@ -114,6 +124,7 @@ groups:
         annotations:
           summary: Migration {{ $labels.migration }} has failed
           runbook: docs/operations.md#catenamigrationfailed
+          console: '{{ $externalLabels.console }}/archive'
 
       - alert: CatenaMigrationStuck
         expr: max by (migration, state) (catena_migration_idle_seconds{state!="failed"}) > 600
@@ -123,3 +134,4 @@ groups:
         annotations:
           summary: Migration {{ $labels.migration }} is {{ $labels.state }}, and has got no further for {{ $value | humanizeDuration }}
           runbook: docs/operations.md#catenamigrationstuck
+          console: '{{ $externalLabels.console }}/archive'

@@ -1,6 +1,9 @@
 global:
   scrape_interval: 5s
   evaluation_interval: 5s
+  external_labels:
+    # Where operators reach the orchestrator. Each alert's link starts with it.
+    console: http://127.0.0.1:4700
 
 rule_files: [alerts.yml]
 
