@@ -26,7 +26,10 @@ export function useConsole(): { cluster: TestCluster; open: (path: string, token
   let browser: Browser;
   let tabs: Tab[];
   beforeAll(async () => {
-    browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-software-rasterizer', '--disable-quic'] });
+    browser = await chromium.launch({
+      executablePath,
+      args: ['--disable-gpu', '--disable-software-rasterizer', '--disable-quic'],
+    });
   });
   afterAll(() => browser.close());
   beforeEach(() => {

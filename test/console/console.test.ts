@@ -121,6 +121,7 @@ describe.skipIf(withoutChromium)('the console, in Chromium', () => {
       [`/events/${event.id}`]: '"n": 1',
       '/archive': "tag = 'D2'",
       '/cluster': 'The task is abandoned',
+      '/properties': 'import.debug',
       '/tokens': name,
       '/audit': 'POST /tokens',
       '/nowhere': 'No such page',
@@ -139,7 +140,20 @@ describe.skipIf(withoutChromium)('the console, in Chromium', () => {
     const [download] = await Promise.all([page.waitForEvent('download'), button(page, 'Download CSV').click()]);
     expect(await readFile(await download.path(), 'utf8')).toContain('dear');
 
-    await visit('/archive');
+    await page.getByRole('link', { name: 'Diagnostics' }).click();
+    await page.getByRole('region', { name: 'import.debug' }).getByRole('button').click();
+    await page.locator('[name=chain]').selectOption('estate');
+    await page.locator('[name=only]').selectOption('rooms');
+    await button(page, 'Set').click();
+    await button(page, 'Unset').waitFor();
+    expect(await json(cluster, 'GET /properties/import.debug?scope=estate/rooms')).toMatchObject({
+      value: 'true',
+      from: 'import',
+    });
+    await button(page, 'Unset').click();
+    await button(page, 'Unset').waitFor({ state: 'detached' });
+
+    await page.getByRole('link', { name: 'Archive' }).click();
     await button(page, 'Archive now…').click();
     await button(page, 'Archive now').click();
     await page.getByText('1 desk record archived').waitFor();

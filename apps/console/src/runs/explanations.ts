@@ -3,7 +3,7 @@ import type { ImportView, StallReason } from '#contracts';
 const stalls: Record<StallReason, [headline: string, advice: string]> = {
   abandoned: [
     'its worker died',
-    'Catena never runs this work again unasked. Before you resume, check that what it did outside the database can safely happen twice.',
+    'Before you resume, check that what it did outside the database can safely happen twice.',
   ],
   restart_limit: [
     'its workers keep dying',

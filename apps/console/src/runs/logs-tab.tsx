@@ -1,3 +1,4 @@
+import { Link } from 'wouter';
 import { type LogEntry, logLevels, type RunView } from '#contracts';
 import { usePages } from '../api/queries.js';
 import { path } from '../api/request.js';
@@ -45,7 +46,12 @@ export function LogsTab({ run }: { run: RunView }) {
       <PagedTable
         pages={usePages<LogEntry>(path`/runs/${run.id}/logs`, filter)}
         columns={columns}
-        empty={<Empty title={filtered ? 'No line matches these filters' : 'Nothing has been logged'} />}
+        empty={
+          <Empty title={filtered ? 'No line matches these filters' : 'The log is empty'}>
+            <Link href="/properties">Diagnostics</Link> make a run log more. Old logs are removed after the project’s{' '}
+            <code>retain</code>.
+          </Empty>
+        }
       />
     </>
   );

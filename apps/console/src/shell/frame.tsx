@@ -7,6 +7,7 @@ import {
   type LucideIcon,
   ScrollText,
   Server,
+  SlidersHorizontal,
   Table2,
   Zap,
 } from 'lucide-react';
@@ -30,6 +31,7 @@ const places: Place[] = [
   ['/events', 'Events', Zap],
   ['/archive', 'Archive', Archive],
   ['/cluster', 'Cluster', Server],
+  ['/properties', 'Diagnostics', SlidersHorizontal],
 ];
 const adminPlaces: Place[] = [
   ['/tokens', 'Tokens', KeyRound],

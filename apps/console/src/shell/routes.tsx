@@ -7,6 +7,7 @@ import { OverviewPage } from '../chains/overview-page.js';
 import { ClusterPage } from '../cluster/cluster-page.js';
 import { EventPage } from '../events/event-page.js';
 import { EventsPage } from '../events/events-page.js';
+import { PropertiesPage } from '../properties/properties-page.js';
 import { RecordPage } from '../records/record-page.js';
 import { TablePage } from '../records/table-page.js';
 import { TablesPage } from '../records/tables-page.js';
@@ -28,6 +29,7 @@ export function Routes() {
       <Route path="/events/:event">{({ event }) => <EventPage id={event} />}</Route>
       <Route path="/archive" component={ArchivePage} />
       <Route path="/cluster" component={ClusterPage} />
+      <Route path="/properties" component={PropertiesPage} />
       <Route path="/tokens" component={TokensPage} />
       <Route path="/audit" component={AuditPage} />
       <Route>
