@@ -125,6 +125,8 @@ test('records are restored by key or condition, past a new field, and are not ar
     'restored comment': 2,
     'relinked alert': 1,
   });
+  for (const record of ['4', 'four'])
+    await expect(restore({ record })).rejects.toThrow('holds no record with the sys_id or key (number)');
   // Ticket 2 comes too, since 8 refers to it.
   await restore({ where: 'ticket.number = 8' });
   expect([(await archive()).did, await numbers('ticket')]).toEqual([{}, [1, 2, 3, 4, 5, 7, 8, 9]]);
@@ -155,6 +157,41 @@ test('a conflict is reported, overwrites nothing and stops no other record', asy
   expect(await numbers('ar_ticket')).toEqual([2]);
 });
 
+test('each kind of conflict keeps back only its own records', async () => {
+  await cluster.apply(withRule());
+  await fill(cluster, 12);
+  await cluster.query(
+    `update ticket set parent = null, cost = nullif(number, 4), owner = case when number = 2 then owner end`,
+  );
+  await archive();
+  await cluster.apply(withRule('', TABLES.replace('cost: decimal', 'cost: { type: decimal, required: true }')));
+  await cluster.query(`delete from person; alter table ticket add constraint by_hand check (number <> 8)`);
+  const { conflicts } = await restore();
+  await cluster.query('alter table ticket drop constraint by_hand');
+  expect(conflicts.map(({ message }) => message).sort()).toEqual([
+    expect.stringContaining('A record that it refers to is gone. Its owner was'),
+    expect.stringContaining('It has no value for ticket.cost'),
+    expect.stringContaining('violates check constraint "by_hand"'),
+  ]);
+  expect([await numbers('ar_ticket'), await numbers('ar_incident')]).toEqual([[2, 4, 8], []]);
+});
+
+test('links to records that a rule deletes do not stand in the way of a restore', async () => {
+  await cluster.apply(`
+tables:
+  ticket: { fields: { number: integer, state: text, last_view: { references: view_count } } }
+  view_count: { fields: { ticket: { references: ticket } } }
+archive:
+  closed: { table: ticket, where: state = 'closed', related: { view_count.ticket: delete, ticket.last_view: clear } }`);
+  await cluster.query(`insert into ticket (number, state) values (1, 'closed'), (2, 'open');
+    insert into view_count (ticket) select sys_id from ticket where number = 1;
+    update ticket set last_view = (select sys_id from view_count)`);
+  await archive();
+  await cluster.query(`update ticket set state = 'closed'`);
+  await archive();
+  expect(await restore()).toMatchObject({ conflicts: [], did: { 'restored ticket': 2 } });
+});
+
 test('a schedule archives, and destroyAfter leaves no copy', async () => {
   await cluster.apply(withRule('schedule: { every: 1s }; destroyAfter: 1h'));
   await fill(cluster, 4);
@@ -176,5 +213,8 @@ test('a table made by hand that refers to the records stops the rule', async () 
   const { state, message } = await archive();
   await cluster.query('drop table by_hand');
   expect([state, message]).toEqual(['failed', expect.stringContaining('The table by_hand refers to')]);
+  for (let looks = 0; looks < 5; looks++) await archive(true);
   expect(await cluster.metric('catena_archive_failed{rule="closed"}')).toBe(1);
+  await archive();
+  expect(await cluster.metric('catena_archive_failed{rule="closed"}')).toBe(0);
 });

@@ -24,11 +24,12 @@ test('display text becomes true ids, whatever has become of the targets, and nob
   const { schemaChanges } = await cluster.apply(withRule('batchSize: 4'));
   expect(schemaChanges).toContain('pass over ar_problem, which has not been created yet');
   await gate.reached();
-  await cluster.query(`update ticket set state = 'closed' where number = 1`);
+  await cluster.query(`update ticket set state = 'closed', sys_class = 'problem' where number = 1`);
   await archive();
   expect((await migrationIn(cluster, 'migrating')).tables.map(({ table, state }) => `${table} ${state}`)).toEqual([
     'ar_comment completed',
     'ar_incident completed',
+    'ar_problem completed',
     'ar_ticket migrating',
   ]);
   expect(await referenceTypes()).toEqual(['text']);
@@ -41,9 +42,21 @@ test('display text becomes true ids, whatever has become of the targets, and nob
     await cluster.rows(
       `select count(*)::int, bool_and(owner = md5('p' || number % 4)::uuid and sys_display_owner like 'Name _') from ar_ticket`,
     ),
-  ).toEqual([[11, true]]);
+  ).toEqual([[10, true]]);
+  expect(await cluster.rows(`select owner = md5('p1')::uuid from ar_problem`)).toEqual([[true]]);
   expect((await cluster.apply(withRule('batchSize: 5'))).schemaChanges).toEqual([]);
   await expect(cluster.apply(withRule('references: display'))).rejects.toThrow('already retains references');
+});
+
+test('rules that share an archive table share a migration', async () => {
+  const rules = (references: string) => `${withRule(`references: ${references}`)}
+  replies: { table: comment, where: 'false', related: { comment.reply_to: archive }, references: ${references} }`;
+  await cluster.apply(rules('display'));
+  await fill(cluster, 4);
+  await archive();
+  await cluster.apply(rules('retain'));
+  await migrationIn(cluster, 'completed');
+  expect([(await cluster.api.migrations()).length, await referenceTypes()]).toEqual([1, ['uuid']]);
 });
 
 test('a kill at each fault point gives the same tables as an undisturbed run', { timeout: 180_000 }, async () => {
@@ -121,4 +134,14 @@ test('a conversion can be called off', async () => {
   await cluster.apply(assets('text'));
   await until(async () => (await cluster.api.migrations()).length === 0);
   expect(await snapshot(cluster)).toEqual(before);
+});
+
+test('a type change that would break a rule of the table waits for people, and says why', async () => {
+  await cluster.apply(assets('text'));
+  await cluster.query(`insert into asset (tag, site) values ('a', ' ')`);
+  await cluster.apply(assets('{ type: text, required: true }'));
+  await cluster.apply(assets('{ references: site, required: true }'));
+  expect(await until(async () => (await migrationIn(cluster, 'unsettled')).message)).toContain(
+    'make asset.site required',
+  );
 });

@@ -22,11 +22,11 @@ export class ArchiveJob {
   }
 
   /** Each round sees the rule as it is defined by then. */
-  inRounds(round: (bundle: Bundle, rule: ArchiveRule) => Promise<'more' | 'done'>): Promise<void> {
-    return inRounds(this.attempt, this.versions, (bundle) => {
+  inRounds(round: (bundle: Bundle, rule: ArchiveRule, inOrder: Queryable) => Promise<'more' | 'done'>): Promise<void> {
+    return inRounds(this.attempt, this.versions, (bundle, inOrder) => {
       const rule = bundle.archive.get(this.payload.rule);
       if (!rule) throw new Error(`The project no longer has the archive rule ${this.payload.rule}.`);
-      return round(bundle, rule);
+      return round(bundle, rule, inOrder);
     });
   }
 

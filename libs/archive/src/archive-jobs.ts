@@ -6,6 +6,7 @@ import { type ArchiveRule, type Bundle, didYouMean } from '#definitions';
 import { ArchiveJob, type JobPayload } from './archive-job.js';
 import { archiveRecords, countRecords } from './archive-records.js';
 import { destroyRecords } from './destroy-records.js';
+import { findArchived } from './find-archived.js';
 import { untilHandOver } from './in-rounds.js';
 import { restoreRule } from './restore-rule.js';
 
@@ -31,17 +32,19 @@ export class ArchiveJobs {
   ) {}
 
   /** Gives the job's id. */
-  start(name: string, kind: ArchiveJobView['kind'], request: RestoreRequest = {}): Promise<string> {
-    return this.database.transaction('archive-job', async (tx) => {
-      const { bundle } = await this.versions.required(tx);
-      const rule = bundle.archive.get(name);
-      if (!rule)
-        throw new CatenaError(
-          'not_found',
-          `There is no archive rule "${name}".${didYouMean(name, bundle.archive.keys())}`,
-        );
-      return this.enqueue(tx, bundle, rule, kind, request);
-    });
+  async start(name: string, kind: ArchiveJobView['kind'], { where, record }: RestoreRequest = {}): Promise<string> {
+    const { bundle } = await this.versions.required(this.database);
+    const rule = bundle.archive.get(name);
+    if (!rule)
+      throw new CatenaError(
+        'not_found',
+        `There is no archive rule "${name}".${didYouMean(name, bundle.archive.keys())}`,
+      );
+    if (where !== undefined && record !== undefined)
+      throw new CatenaError('invalid_request', 'Give "where" or "record", not both.');
+    const request =
+      record === undefined ? { where } : { record: await findArchived(this.database, bundle, rule, record) };
+    return this.database.transaction('archive-job', (tx) => this.enqueue(tx, bundle, rule, kind, request));
   }
 
   /** Where the very same job is under way, gives that one. */

@@ -3,7 +3,7 @@ import type { Scrape } from '#telemetry';
 import type { ArchiveViews } from './archive-views.js';
 
 export async function addArchiveMetrics(scrape: Scrape, views: ArchiveViews): Promise<void> {
-  const [rules, migrations] = [await views.rules(), await views.migrations()];
+  const [rules, failures, migrations] = [await views.rules(), await views.failures(), await views.migrations()];
   scrape.counter(
     'archive_records',
     'Records that archive rules have acted on',
@@ -12,12 +12,9 @@ export async function addArchiveMetrics(scrape: Scrape, views: ArchiveViews): Pr
   );
   scrape.gauge(
     'archive_failed',
-    "Whether the rule's last finished archive or destroy job failed",
+    'Whether the rule has failed to archive or destroy, and not succeeded since',
     ['rule'],
-    rules.map(({ name, jobs }) => {
-      const last = jobs.find(({ kind, endedAt }) => endedAt !== null && (kind === 'archive' || kind === 'destroy'));
-      return [{ rule: name }, Number(last?.state === 'failed')];
-    }),
+    rules.map(({ name }) => [{ rule: name }, Number(failures.some(({ rule }) => rule === name))]),
   );
   scrape.gauge(
     'migration_progress_ratio',

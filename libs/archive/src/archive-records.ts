@@ -10,12 +10,12 @@ import { findForeignReferrer, matchingSql, selectLeaving } from './select-leavin
 export async function archiveRecords(job: ArchiveJob): Promise<void> {
   const { attempt } = job;
   let after = ALL_IDS.after;
-  await attempt.database.query('delete from catena.restored_record where held_until < now()');
-  await job.inRounds(async (bundle, rule) => {
+  await releaseRestored(attempt.database);
+  await job.inRounds(async (bundle, rule, inOrder) => {
     await assertCanRun(attempt.database, bundle, rule);
     // Related records may belong to two batches, and which takes them must not depend on a race.
     const lanes = rule.related.length === 0 ? LANES : 1;
-    const ranges = await nextRanges(attempt.database, matchingSql(bundle, rule), after, rule.batchSize, lanes);
+    const ranges = await nextRanges(inOrder, matchingSql(bundle, rule), after, rule.batchSize, lanes);
     await allLanes(
       ranges.map((range) =>
         commitBatch(attempt, 'archive', async (tx) => {
@@ -33,6 +33,7 @@ export async function archiveRecords(job: ArchiveJob): Promise<void> {
 export function countRecords(job: ArchiveJob): Promise<void> {
   return job.inRounds(async (bundle, rule) => {
     await assertCanRun(job.attempt.database, bundle, rule);
+    await releaseRestored(job.attempt.database);
     await commitBatch(job.attempt, 'archive', async (tx) => {
       await selectLeaving(tx, bundle, rule, ALL_IDS, false);
       await job.count(tx, await countLeaving(tx, bundle, rule));
@@ -40,6 +41,9 @@ export function countRecords(job: ArchiveJob): Promise<void> {
     return 'done';
   });
 }
+
+const releaseRestored = (database: Queryable): Promise<unknown> =>
+  database.query('delete from catena.restored_record where held_until < now()');
 
 async function assertCanRun(database: Queryable, bundle: Bundle, rule: ArchiveRule): Promise<void> {
   const fields = [

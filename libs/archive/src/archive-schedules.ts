@@ -3,7 +3,10 @@ import { Versions } from '#cluster';
 import { Database } from '#database';
 import { dueTick } from '#definitions';
 import { ArchiveJobs } from './archive-jobs.js';
+import { ArchiveViews } from './archive-views.js';
 import { hasExpired } from './destroy-records.js';
+
+const REST_AFTER_FAILURE_MS = 300_000;
 
 @Injectable()
 export class ArchiveSchedules {
@@ -13,6 +16,7 @@ export class ArchiveSchedules {
     private readonly database: Database,
     private readonly versions: Versions,
     private readonly jobs: ArchiveJobs,
+    private readonly views: ArchiveViews,
   ) {}
 
   /** A tick is spent in the transaction that starts its job. */
@@ -36,7 +40,9 @@ export class ArchiveSchedules {
   async destroyExpired(): Promise<void> {
     const bundle = (await this.versions.latest(this.database))?.bundle;
     for (const rule of bundle?.archive.values() ?? []) {
-      if (await hasExpired(this.database, bundle!, rule)) await this.jobs.start(rule.name, 'destroy');
+      if (!(await hasExpired(this.database, bundle!, rule))) continue;
+      const failure = (await this.views.failures()).find((each) => each.rule === rule.name);
+      if (!failure || failure.ageMs > REST_AFTER_FAILURE_MS) await this.jobs.start(rule.name, 'destroy');
     }
   }
 }

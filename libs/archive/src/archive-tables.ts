@@ -1,7 +1,7 @@
 // An archive table is made when its first record arrives. With `retain`, a reference's column holds the id, and
 // sys_display_<field> the text. With `display`, it holds the text; while `migrating`, the id gathers beside it.
 import { type Queryable, quote } from '#database';
-import type { Bundle, FieldDefinition, TableDefinition } from '#definitions';
+import type { ArchiveRule, Bundle, FieldDefinition, TableDefinition } from '#definitions';
 import { archiveSql, convertedId, sqlType } from '#records';
 
 export type Holds = 'retain' | 'display' | 'migrating';
@@ -32,13 +32,33 @@ export async function readDictionary(database: Queryable): Promise<Map<string, H
   return new Map(rows.map(({ name, holds }) => [name, holds]));
 }
 
-export async function ensureArchiveTable(tx: Queryable, table: TableDefinition, holds: Holds): Promise<void> {
+/** The unfinished migration that has one of the rule's tables. It may bear the name of another rule that shares it. */
+export async function migrationOf(tx: Queryable, rule: ArchiveRule): Promise<string | undefined> {
+  const [found] = await tx.query<{ name: string }>(
+    `select name from catena.reference_migration m join catena.migration_table t on t.migration = m.name
+     where kind = 'archive' and completed_at is null and table_name = any($1) order by name limit 1`,
+    [rule.archives],
+  );
+  return found?.name;
+}
+
+export async function ensureArchiveTable(tx: Queryable, table: TableDefinition, rule: ArchiveRule): Promise<void> {
   // The entry is the lock too: whoever adds it makes the table.
   const [added] = await tx.query(
     'insert into catena.archive_table values ($1, $2) on conflict do nothing returning 1',
-    [table.name, holds],
+    [table.name, rule.references],
   );
   if (!added) return;
+  // One that is made during its rule's migration changes type with the others. It has nothing to copy.
+  const migration = await migrationOf(tx, rule);
+  const holds = migration === undefined ? rule.references : 'migrating';
+  if (migration !== undefined) {
+    await tx.query(
+      `with joined as (insert into catena.migration_table (migration, table_name, state, total) values ($1, $2, 'completed', 0) on conflict do nothing)
+       update catena.archive_table set holds = 'migrating' where name = $2`,
+      [migration, table.name],
+    );
+  }
   await tx.query(
     `create table ${archiveSql(table.name)} (
        sys_id uuid primary key, ${archiveColumns(table, holds)

@@ -56,12 +56,23 @@ export class ArchiveViews {
     });
   }
 
+  /** The rules whose work has failed, and not succeeded since. An archive job also destroys; a destroy job only that. */
+  failures(): Promise<{ rule: string; ageMs: number }[]> {
+    return this.database.query(
+      `select r.name as rule, min(extract(epoch from now() - last.ended_at) * 1000)::float8 as "ageMs"
+       from catena.archive_rule r, (values ('archive'), ('destroy')) work (kind), lateral (
+         select a.outcome, a.ended_at from catena.archive_job j, ${lastAttempt('j.id')} a
+         where j.rule = r.name and j.kind in ('archive', work.kind) and a.outcome is not null order by j.id desc limit 1) last
+       where last.outcome <> 'succeeded' group by 1`,
+    );
+  }
+
   migrations(): Promise<MigrationView[]> {
     return this.database.query(
       `select m.name, m.kind, to_json(m.planned_at) as "plannedAt", to_json(m.completed_at) as "completedAt",
          coalesce(m.unsettled, '[]') as unsettled, t.tables,
          case when m.completed_at is not null then 'completed' when a.outcome is not null then 'failed'
-              when json_array_length(m.unsettled) > 0 then 'unsettled' when t.started then 'migrating' else 'waiting' end as state,
+              when m.unsettled is not null then 'unsettled' when t.started then 'migrating' else 'waiting' end as state,
          case when m.completed_at is null then (select message from catena.attempt
            where task_id = m.task_id and outcome is not null order by id desc limit 1) end as message,
          case when m.completed_at is null then extract(epoch from now() - t.progressed_at)::float8 else 0 end as "idleSeconds"

@@ -41,8 +41,8 @@ export class FieldConversion {
   }
 
   /** Converts the next batch, and gives the id that it reached. */
-  async convertBatch(attempt: Attempt, migration: string, after: string): Promise<string> {
-    const [range] = await nextRanges(attempt.database, this.pending, after, BATCH, 1);
+  async convertBatch(attempt: Attempt, inOrder: Queryable, migration: string, after: string): Promise<string> {
+    const [range] = await nextRanges(inOrder, this.pending, after, BATCH, 1);
     await commitBatch(attempt, 'reference-copy', async (tx) => {
       await tx.query(
         `update catena.migration_table set state = 'migrating', total = (select count(*) from ${this.pending})
@@ -119,10 +119,10 @@ function equalsText(field: ValueField): string {
 export async function convertField(attempt: Attempt, versions: Versions, migration: string): Promise<UnsettledValue[]> {
   let after = ALL_IDS.after;
   let unsettled: UnsettledValue[] = [];
-  await inRounds(attempt, versions, async (bundle) => {
+  await inRounds(attempt, versions, async (bundle, inOrder) => {
     const conversion = FieldConversion.all(bundle).get(migration);
     if (!conversion) return 'done';
-    after = await conversion.convertBatch(attempt, migration, after);
+    after = await conversion.convertBatch(attempt, inOrder, migration, after);
     if (after !== ALL_IDS.upTo) return 'more';
     unsettled = await conversion.unsettled(attempt.database);
     return 'done';

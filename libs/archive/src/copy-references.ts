@@ -18,7 +18,7 @@ const referencesOf = (table: TableDefinition): string[] =>
  */
 export function copyReferences(attempt: Attempt, versions: Versions, migration: string): Promise<void> {
   const { database } = attempt;
-  return inRounds(attempt, versions, async (bundle) => {
+  return inRounds(attempt, versions, async (bundle, inOrder) => {
     const [next] = await database.query<LogPlace & { name: string; state: string }>(
       `select table_name as name, state, after_time::text as time, after_id as id from catena.migration_table
        where migration = $1 and state <> 'completed' order by table_name limit 1`,
@@ -39,7 +39,7 @@ export function copyReferences(attempt: Attempt, versions: Versions, migration: 
     const pages: LogPage[] = [];
     const size = bundle.archive.get(migration)?.batchSize ?? DEFAULT_BATCH;
     for (let after: LogPlace = next; pages.length < LANES && after !== LOG_END; after = pages.at(-1)!.end) {
-      pages.push(await nextLogPage(database, next.name, after, size));
+      pages.push(await nextLogPage(inOrder, next.name, after, size));
     }
     // Copying twice does no harm, so the place can be recorded once both lanes are through.
     const table = bundle.tables.get(next.name);

@@ -1,5 +1,5 @@
 import type { Attempt, Ending, Versions } from '#cluster';
-import { isDeadlock, type Transaction } from '#database';
+import { isDeadlock, type Queryable, type Transaction } from '#database';
 import type { Bundle } from '#definitions';
 
 const MAX_DEADLOCKS = 20;
@@ -18,18 +18,21 @@ export async function untilHandOver(work: () => Promise<Ending>): Promise<Ending
 
 /**
  * Repeats `round` until it says that it is done. No apply changes the tables during a round, and any may between two.
- * The round writes in transactions of its own.
+ * The round writes in transactions of its own, and finds its batches through `inOrder`, which follows an index
+ * whatever the statistics say: sorting all that is left for each batch would take quadratic time.
  */
 export async function inRounds(
   attempt: Attempt,
   versions: Versions,
-  round: (bundle: Bundle) => Promise<'more' | 'done'>,
+  round: (bundle: Bundle, inOrder: Queryable) => Promise<'more' | 'done'>,
 ): Promise<void> {
   for (let state = 'more'; state === 'more';) {
     if (attempt.handOver.aborted) throw new HandOver();
     const guard = await attempt.begin();
     try {
-      state = await round((await versions.hold(guard)).bundle);
+      const { bundle } = await versions.hold(guard);
+      await guard.query('set local enable_sort = off');
+      state = await round(bundle, guard);
     } finally {
       await guard.rollBack();
     }

@@ -5,7 +5,7 @@ import { Database, isBusyTable, type Transaction } from '#database';
 import type { Bundle } from '#definitions';
 import { Log } from '#telemetry';
 import { asSchedulerQueue } from './archive-jobs.js';
-import { alterColumns, archiveColumns, readDictionary } from './archive-tables.js';
+import { alterColumns, archiveColumns, migrationOf, readDictionary } from './archive-tables.js';
 import { convertField, FieldConversion } from './convert-field.js';
 import { changeArchiveTypes, copyReferences } from './copy-references.js';
 import { untilHandOver } from './in-rounds.js';
@@ -42,10 +42,12 @@ export class Migrations {
       for (const name of tables) {
         const table = after.tables.get(name)!;
         await alterColumns(tx, name, archiveColumns(table, 'display'), archiveColumns(table, 'migrating'));
+        dictionary.set(name, 'migrating');
         told.push(`start migrating the references of ar_${name}`);
       }
       await tx.query(`update catena.archive_table set holds = 'migrating' where name = any($1)`, [tables]);
-      if (tables.length > 0) await this.start(tx, after, { name: rule.name, kind: 'archive' }, tables);
+      if (tables.length === 0) continue;
+      await this.start(tx, after, { name: (await migrationOf(tx, rule)) ?? rule.name, kind: 'archive' }, tables);
     }
 
     const conversions = FieldConversion.all(after);
@@ -82,23 +84,26 @@ export class Migrations {
 
   run(attempt: Attempt, changeLiveType: ChangeLiveType): Promise<Ending> {
     const { name, kind } = attempt.claim.payload as Migration;
-    const waitFor = (message: string): Ending => ({ kind: 'passing-fault', message, maxRetries: Infinity });
-    return untilHandOver(async () => {
-      const unsettled = kind === 'field' ? await convertField(attempt, this.versions, name) : [];
-      if (kind === 'archive') await copyReferences(attempt, this.versions, name);
+    /** A list of values, even an empty one, says that it waits for people. */
+    const waitFor = async (message: string, unsettled?: UnsettledValue[]): Promise<Ending> => {
       await attempt.transaction('migration-progress', 0, (tx) =>
         tx.query('update catena.reference_migration set unsettled = $2 where name = $1', [
           name,
           JSON.stringify(unsettled),
         ]),
       );
-      if (unsettled.length > 0) return waitFor(describeUnsettled(name, unsettled));
+      return { kind: 'passing-fault', message, maxRetries: Infinity };
+    };
+    return untilHandOver(async () => {
+      const unsettled = kind === 'field' ? await convertField(attempt, this.versions, name) : [];
+      if (kind === 'archive') await copyReferences(attempt, this.versions, name);
+      if (unsettled.length > 0) return waitFor(describeUnsettled(name, unsettled), unsettled);
       try {
         await attempt.transaction('type-change', 1, (tx) => this.changeType(tx, { name, kind }, changeLiveType));
         return { kind: 'succeeded' };
       } catch (error) {
         if (isBusyTable(error)) return waitFor('The type change waits for a transaction that holds one of its tables.');
-        if (error instanceof CatenaError) return waitFor(messageOf(error));
+        if (error instanceof CatenaError) return waitFor(messageOf(error), []);
         throw error;
       }
     });
@@ -107,7 +112,7 @@ export class Migrations {
   private async changeType(tx: Transaction, { name, kind }: Migration, changeLiveType: ChangeLiveType): Promise<void> {
     const { bundle } = (await this.versions.lockForChange(tx))!;
     const [first] = await tx.query(
-      'update catena.reference_migration set completed_at = now() where name = $1 and completed_at is null returning 1',
+      'update catena.reference_migration set completed_at = now(), unsettled = null where name = $1 and completed_at is null returning 1',
       [name],
     );
     if (!first) return;

@@ -28,7 +28,7 @@ export async function moveRecords(tx: Transaction, bundle: Bundle, rule: Archive
         if (!definition) throw new Error(`A record has the sys_class "${table}", which is not a table of the project.`);
         return definition;
       });
-  for (const table of tablesWith('archived')) await ensureArchiveTable(tx, table, rule.references);
+  for (const table of tablesWith('archived')) await ensureArchiveTable(tx, table, rule);
   const dictionary = await readDictionary(tx);
 
   for (const edge of clears(rule)) {
@@ -41,6 +41,8 @@ export async function moveRecords(tx: Transaction, bundle: Bundle, rule: Archive
       [edge.field],
     );
   }
+
+  await cutLinksToDeleted(tx, bundle, rule, tablesWith('deleted'));
 
   const steps: string[] = [];
   for (const root of new Set(tablesWith('archived', 'deleted').map((table) => table.root))) {
@@ -64,6 +66,28 @@ export async function moveRecords(tx: Transaction, bundle: Bundle, rule: Archive
   // One statement, so that foreign keys are checked once all have gone, and display texts are read before any has.
   await tx.query(`with ${steps.join(', ')} select`);
   return counts;
+}
+
+/** A record that is archived with a link to one that is deleted could never be restored. */
+async function cutLinksToDeleted(
+  tx: Transaction,
+  { tables }: Bundle,
+  rule: ArchiveRule,
+  deleted: TableDefinition[],
+): Promise<void> {
+  const leaving = (action: string): string => `select id from ${LEAVING} where action = '${action}'`;
+  for (const edge of rule.related) {
+    const table = tables.get(edge.table)!;
+    const field = table.fields.get(edge.field)!;
+    if (field.type !== 'reference' || field.required || table.key.includes(field.name)) continue;
+    if (!deleted.some(({ root }) => root === tables.get(field.references)!.root)) continue;
+    await tx.query(
+      `with cut as (
+         update ${tableSql(table.root)} t set ${quote(field.name)} = null
+         where t.${quote(field.name)} = any(array(${leaving('deleted')})) and t.sys_id in (${leaving('archived')}) returning sys_id, ctid as place)
+       update ${LEAVING} l set place = cut.place from cut where l.id = cut.sys_id`,
+    );
+  }
 }
 
 const clears = (rule: ArchiveRule): ArchiveRule['related'] => rule.related.filter(({ action }) => action === 'clear');

@@ -1,91 +1,109 @@
-import type { DatabaseError } from 'pg';
-import type { ArchiveCount, RestoreConflict } from '#contracts';
-import { isRefusedData, literal, quote, storableText, type Transaction } from '#database';
-import type { ArchiveRule, Bundle, TableDefinition } from '#definitions';
+import type { RestoreConflict } from '#contracts';
+import { isRefusedData, literal, quote, type Transaction } from '#database';
+import type { ArchiveRule, Bundle } from '#definitions';
 import { archiveSql, restoreRecords } from '#records';
-import type { ArchiveJob, JobPayload } from './archive-job.js';
+import type { ArchiveJob } from './archive-job.js';
 import { readDictionary } from './archive-tables.js';
 import { commitBatch } from './in-rounds.js';
 import { LOG_END, LOG_START, nextLogPage } from './log-pages.js';
+import { describeConflict, foreseeConflicts } from './restore-conflicts.js';
+
+/** Records come back together with the one that took them along. */
+const ROOTS = 'select coalesce(root_id, record_id) as id from catena.archive_log sys_entry';
 
 /** Brings back the rule's records: all, those that `where` picks, or one. */
 export async function restoreRule(job: ArchiveJob): Promise<void> {
-  const { attempt, payload } = job;
+  const { record, where } = job.payload;
+  if (record !== undefined) {
+    return job.inRounds(async (bundle, rule, inOrder) => {
+      await restoreBatch(job, bundle, rule, await inOrder.query(`${ROOTS} where record_id = $1`, [record]));
+      return 'done';
+    });
+  }
+
   let tables: string[] | undefined;
   let after = LOG_START;
-  await job.inRounds(async (bundle, rule) => {
-    const dictionary = await readDictionary(attempt.database);
-    tables ??= bundle.tables.get(rule.table)!.classes.filter((name) => dictionary.has(name));
-    const table = bundle.tables.get(tables[0] ?? '');
-    if (!table) return 'done';
-    const page = await nextLogPage(attempt.database, table.name, after, rule.batchSize);
-    const wanted = await attempt.database.query<{ id: string }>(
-      `select record_id as id from catena.archive_log sys_entry where ${page.sql} and ${wantedSql(table, rule, payload)}
-       order by archived_at, record_id`,
+  await job.inRounds(async (bundle, rule, inOrder) => {
+    const dictionary = await readDictionary(inOrder);
+    tables ??= bundle.tables.get(rule.table)!.classes;
+    tables = tables.filter((name) => dictionary.has(name));
+    const [table] = tables;
+    if (table === undefined) return 'done';
+    const page = await nextLogPage(inOrder, table, after, rule.batchSize);
+    const picked =
+      where === undefined
+        ? 'true'
+        : `exists (select from ${archiveSql(table)} ${quote(rule.table)} where sys_id = sys_entry.record_id and (\n${where}\n) offset 0)`;
+    const roots = await inOrder.query<{ id: string }>(
+      `${ROOTS} where ${page.sql} and rule = ${literal(rule.name)} and original is not null and ${picked} order by archived_at, record_id`,
       page.params,
     );
-    const ids = wanted.map(({ id }) => id);
-    if (ids.length > 0) await commitBatch(attempt, 'restore', (tx) => restoreBatch(tx, job, bundle, table.name, ids));
+    await restoreBatch(job, bundle, rule, roots);
     after = page.end === LOG_END ? LOG_START : page.end;
     if (page.end === LOG_END) tables.shift();
     return 'more';
   });
 }
 
-function wantedSql({ name, key }: TableDefinition, rule: ArchiveRule, { where, record }: JobPayload): string {
-  const conditions = [`rule = ${literal(rule.name)}`, 'original is not null'];
-  if (record !== undefined) {
-    const keyText = `concat_ws(',', ${key.map((field) => `original ->> ${literal(field)}`).join(', ') || 'null'})`;
-    conditions.push(`(record_id::text = lower(${literal(record)}) or ${keyText} = ${literal(record)})`);
+/** Where PostgreSQL refuses a batch, sets the foreseeable conflicts aside, and splits the rest until any others stand alone. */
+async function restoreBatch(
+  job: ArchiveJob,
+  bundle: Bundle,
+  rule: ArchiveRule,
+  roots: { id: string }[],
+): Promise<void> {
+  const commit = <Result>(work: (tx: Transaction) => Promise<Result>) => commitBatch(job.attempt, 'restore', work);
+  const parts = [[...new Set(roots.map(({ id }) => id))]];
+  let hasForeseen = false;
+  while (parts.length > 0) {
+    const part = parts.pop()!;
+    try {
+      if (part.length > 0) await commit((tx) => restorePart(tx, job, bundle, part));
+    } catch (error) {
+      if (!isRefusedData(error)) throw error;
+      if (!hasForeseen) parts.push(await commit((tx) => withoutForeseen(tx, job, bundle, rule, part)));
+      else if (part.length > 1) parts.push(part.slice(part.length >> 1), part.slice(0, part.length >> 1));
+      else
+        await commit((tx) => report(tx, job, [{ table: rule.table, id: part[0]!, message: describeConflict(error) }]));
+      hasForeseen = true;
+    }
   }
-  if (where !== undefined) {
-    conditions.push(
-      `exists (select from ${archiveSql(name)} ${quote(rule.table)} where sys_id = sys_entry.record_id and (\n${where}\n) offset 0)`,
-    );
-  }
-  return conditions.join(' and ');
 }
 
-/** Splits a batch that PostgreSQL refuses until the records in conflict stand alone. Those stay archived. */
-async function restoreBatch(
+async function restorePart(tx: Transaction, job: ArchiveJob, bundle: Bundle, ids: string[]): Promise<void> {
+  const { records, links, overtaken } = await restoreRecords(tx, bundle, ids);
+  await report(
+    tx,
+    job,
+    overtaken.map(({ field, ...link }) => ({
+      ...link,
+      message: `Its ${field} has been set to another record since, and keeps that.`,
+    })),
+  );
+  await job.count(tx, [
+    ...records.map((count) => ({ ...count, action: 'restored' as const })),
+    ...links.map((count) => ({ ...count, action: 'relinked' as const })),
+  ]);
+}
+
+async function withoutForeseen(
   tx: Transaction,
   job: ArchiveJob,
   bundle: Bundle,
-  table: string,
+  rule: ArchiveRule,
   ids: string[],
-): Promise<void> {
-  const counts: ArchiveCount[] = [];
-  const conflicts: RestoreConflict[] = [];
-  const parts = [ids];
-  for (let part = parts.pop(); part; part = parts.pop()) {
-    await tx.query('savepoint part');
-    try {
-      const { records, links, overtaken } = await restoreRecords(tx, bundle, part);
-      await tx.query('release part');
-      counts.push(...records.map((count) => ({ ...count, action: 'restored' as const })));
-      counts.push(...links.map((count) => ({ ...count, action: 'relinked' as const })));
-      for (const { field, ...link } of overtaken)
-        conflicts.push({ ...link, message: `Its ${field} has been set to another record since, and keeps that.` });
-    } catch (error) {
-      if (!isRefusedData(error)) throw error;
-      await tx.query('rollback to part; release part');
-      if (part.length > 1) parts.push(part.slice(part.length >> 1), part.slice(0, part.length >> 1));
-      else conflicts.push({ table, id: part[0]!, message: describeConflict(error) });
-    }
-  }
+): Promise<string[]> {
+  const conflicts = await foreseeConflicts(tx, bundle, rule, ids);
+  await report(tx, job, conflicts);
+  const staying = new Set(conflicts.map(({ root }) => root));
+  return ids.filter((id) => !staying.has(id));
+}
+
+async function report(tx: Transaction, job: ArchiveJob, conflicts: RestoreConflict[]): Promise<void> {
+  if (conflicts.length === 0) return;
   await tx.query(
     `insert into catena.restore_conflict
      select $1, id, "table", message from json_to_recordset($2) each (id uuid, "table" text, message text) on conflict do nothing`,
     [job.attempt.claim.task, JSON.stringify(conflicts)],
   );
-  await job.count(tx, counts);
-}
-
-function describeConflict({ code, table, column, detail, message }: DatabaseError): string {
-  const cause = {
-    23505: `A live ${table} has taken its key. ${detail}`,
-    23503: `A record that it refers to is gone. ${detail}`,
-    23502: `It has no value for ${table}.${column}, which has since become required.`,
-  }[code ?? ''];
-  return storableText(`${cause ?? `PostgreSQL refused it: ${message}.`} It stays archived.`);
 }

@@ -1,6 +1,6 @@
 import { literal, type Queryable, quote, type Transaction } from '#database';
 import type { ArchiveRule, Bundle, RelatedAction } from '#definitions';
-import { inClasses, tableSql } from '#records';
+import { BY_IDS, inClasses, tableSql } from '#records';
 import type { IdRange } from './id-ranges.js';
 
 /** The records that one batch takes away: `id`, `place` (its ctid), `class`, `action`, and the `root` that takes it along. */
@@ -11,7 +11,7 @@ export function matchingSql({ tables }: Bundle, rule: ArchiveRule): string {
   const table = tables.get(rule.table)!;
   const alias = quote(table.name);
   return `${tableSql(table.root)} ${alias} where ${inClasses(table, alias)} and (\n${rule.where}\n)
-    and not exists (select from catena.restored_record where record_id = ${alias}.sys_id and held_until > now())`;
+    and not exists (select from catena.restored_record where record_id = ${alias}.sys_id)`;
 }
 
 /** Fills the table of leaving records. With `lock`, nobody can change them or refer to them anew until `tx` ends. */
@@ -31,8 +31,7 @@ export async function selectLeaving(
        and sys_id > $1 and sys_id <= $2 ${lock ? `for update of ${quote(rule.table)}` : ''}`,
     [after, upTo],
   );
-  // From here on every table is reached by a list of ids, so no join needs to loop and none needs a scan.
-  await tx.query(`set local enable_nestloop = off; set local work_mem = '64MB'`);
+  await tx.query(`${BY_IDS}; set local work_mem = '64MB'`);
 
   let step = 0;
   // Archiving first, so that a record which is reached both ways is kept.

@@ -9,6 +9,12 @@ export interface KeptColumn {
   type: string;
 }
 
+/**
+ * For statements that reach every table by a list of ids. Whatever the statistics say, no join loops, and no table is
+ * scanned, which would compare each of its rows with the whole list.
+ */
+export const BY_IDS = 'set local enable_nestloop = off; set local enable_seqscan = off';
+
 export const archiveSql = (table: string): string => tableSql(`ar_${table}`);
 
 /** From the catalogue, so that a column added by hand is kept too. The log has columns of its own for the rest. */

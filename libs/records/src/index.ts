@@ -1,6 +1,6 @@
-export { archiveSql, keptColumns, keyHashSql, originalSql, readOriginalSql } from './archive-log.js';
+export { archiveSql, BY_IDS, keptColumns, keyHashSql, originalSql, readOriginalSql } from './archive-log.js';
 export { changeSchema, findData, SHORT_LOCKS } from './change-schema.js';
-export { comparable, convertedId, convertedText, inClasses, keyFields, sqlType, tableSql } from './columns.js';
+export { comparable, convertedId, convertedText, inClasses, keyFields, sameKey, sqlType, tableSql } from './columns.js';
 export { type RecordCount, type Restored, restoreRecords } from './restore-records.js';
 export { readLeftoverFingerprints, readSoundFingerprints } from './fingerprints.js';
 export { type Lookup, type Match, findCaseTwins, findTargets, MISSING_TARGET, NO_TARGET } from './lookups.js';

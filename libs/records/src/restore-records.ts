@@ -1,6 +1,6 @@
 import { literal, quote, type Transaction } from '#database';
 import { type Bundle, familyFields } from '#definitions';
-import { archiveSql, keptColumns, readOriginalSql } from './archive-log.js';
+import { archiveSql, BY_IDS, keptColumns, readOriginalSql } from './archive-log.js';
 import { tableSql } from './columns.js';
 
 const RETURNING = 'pg_temp.sys_returning';
@@ -22,10 +22,7 @@ export interface Restored {
  * that were cleared. PostgreSQL refuses the lot where one conflicts with a live record.
  */
 export async function restoreRecords(tx: Transaction, bundle: Bundle, ids: string[]): Promise<Restored> {
-  // Every table is reached by a list of ids, so no join needs to loop and none needs a scan.
-  await tx.query(
-    `set local enable_nestloop = off; create temp table ${RETURNING} (like catena.archive_log, step integer)`,
-  );
+  await tx.query(`${BY_IDS}; create temp table ${RETURNING} (like catena.archive_log, step integer)`);
   await takeFromLog(tx, bundle, ids);
   const records = await tx.query<RecordCount>(
     `select table_name as table, count(*)::int as records from ${RETURNING} group by 1 order by 1`,
@@ -37,7 +34,7 @@ export async function restoreRecords(tx: Transaction, bundle: Bundle, ids: strin
       records.map(({ table }) => table),
     );
   const links = await restoreLinks(tx, bundle);
-  await tx.query(`drop table ${RETURNING}; set local enable_nestloop to default`);
+  await tx.query(`drop table ${RETURNING}; set local enable_nestloop to default; set local enable_seqscan to default`);
   return { records, ...links };
 }
 
@@ -89,7 +86,7 @@ async function insertRecords(tx: Transaction, { tables, archive }: Bundle, class
   );
 }
 
-/** A link is set again once both of its ends are live, whichever came back last. */
+/** A link is set again once both of its ends are live, whichever came back last. One to a deleted record is forgotten. */
 async function restoreLinks(tx: Transaction, { tables }: Bundle): Promise<Omit<Restored, 'records'>> {
   const concerned = `(target_id = any(array(select record_id from ${RETURNING})) or record_id = any(array(select record_id from ${RETURNING})))`;
   const archived = (id: string): string =>
@@ -100,7 +97,9 @@ async function restoreLinks(tx: Transaction, { tables }: Bundle): Promise<Omit<R
   );
   for (const { table, field } of kinds) {
     const definition = tables.get(table);
-    if (definition?.fields.get(field)?.type !== 'reference') continue;
+    const reference = definition?.fields.get(field);
+    if (!definition || reference?.type !== 'reference') continue;
+    const targetLives = `(select true from ${tableSql(tables.get(reference.references)!.root)} r where r.sys_id = l.target_id)`;
     const [name, column] = [tableSql(definition.root), quote(field)];
     const { records, overtaken } = await tx.one<{ records: number; overtaken: string[] }>(
       `with links as (
@@ -108,10 +107,11 @@ async function restoreLinks(tx: Transaction, { tables }: Bundle): Promise<Omit<R
            and ${archived('record_id')} is null and ${archived('target_id')} is null returning *),
        linked as (
          update ${name} t set ${column} = l.target_id from links l
-         where t.sys_id = any(array(select record_id from links)) and t.sys_id = l.record_id and t.${column} is null returning 1)
+         where t.sys_id = any(array(select record_id from links)) and t.sys_id = l.record_id and t.${column} is null
+           and ${targetLives} returning 1)
        select (select count(*)::int from linked) as records,
          array(select t.sys_id from ${name} t join links l on l.record_id = t.sys_id
-               where t.sys_id = any(array(select record_id from links)) and t.${column} <> l.target_id) as overtaken`,
+               where t.sys_id = any(array(select record_id from links)) and t.${column} <> l.target_id and ${targetLives}) as overtaken`,
       [table, field],
     );
     restored.links.push({ table, records });

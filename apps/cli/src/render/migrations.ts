@@ -43,12 +43,15 @@ function migrationLines({ name, state, message, tables, unsettled }: MigrationVi
   ]);
   const retry = page.command('migration', 'retry', name);
   const trouble =
-    state === 'unsettled'
+    state === 'unsettled' && values.length > 0
       ? [
           ...table(style, ['VALUE', 'RECORDS', 'MATCHES'], values, ['RECORDS', 'MATCHES']),
           `Each value must match one record. Change the values or the targets, then: ${retry}`,
         ]
-      : [...(message ? harmlessLines(message) : []), ...(state === 'failed' ? [`To try again: ${retry}`] : [])];
+      : [
+          ...(message ? harmlessLines(message) : []),
+          ...(state === 'failed' || state === 'unsettled' ? [`To try again: ${retry}`] : []),
+        ];
   return [
     `Migration ${name}: ${style(tones[state], state)}`,
     ...indent(paragraphs(table(style, ['TABLE', 'STATE', 'COPIED', 'TOTAL'], progress, ['COPIED', 'TOTAL']), trouble)),
