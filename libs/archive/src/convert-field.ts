@@ -79,6 +79,8 @@ export class FieldConversion {
   }
 
   private async convert(tx: Transaction, after: string, upTo: string): Promise<number> {
+    // Stale statistics take a batch of new ids for one row, and would have each compared with every value.
+    await tx.query('set local enable_nestloop = off');
     const { converted } = await tx.one<{ converted: number }>(
       `with batch as (select t.sys_id, t.${this.column} as value from ${this.pending} and sys_id > $1 and sys_id <= $2),
        settled as materialized (
@@ -91,6 +93,7 @@ export class FieldConversion {
        select count(*)::int as converted from converted`,
       [after, upTo],
     );
+    await tx.query('set local enable_nestloop to default');
     return converted;
   }
 

@@ -101,13 +101,14 @@ async function restoreLinks(tx: Transaction, { tables }: Bundle): Promise<Omit<R
     if (!definition || reference?.type !== 'reference') continue;
     const targetLives = `(select true from ${tableSql(tables.get(reference.references)!.root)} r where r.sys_id = l.target_id)`;
     const [name, column] = [tableSql(definition.root), quote(field)];
+    // Only the lists of ids can use an index here. As filters, they would be searched once for each row.
     const { records, overtaken } = await tx.one<{ records: number; overtaken: string[] }>(
       `with links as (
-         delete from catena.cleared_link c where ${concerned} and table_name = $1 and field = $2
+         delete from catena.cleared_link c where ${concerned} and array[table_name, field] = array[$1, $2]
            and ${archived('record_id')} is null and ${archived('target_id')} is null returning *),
        linked as (
          update ${name} t set ${column} = l.target_id from links l
-         where t.sys_id = any(array(select record_id from links)) and t.sys_id = l.record_id and t.${column} is null
+         where t.sys_id = any(array(select record_id from links)) and t.sys_id = l.record_id and num_nulls(t.${column}) = 1
            and ${targetLives} returning 1)
        select (select count(*)::int from linked) as records,
          array(select t.sys_id from ${name} t join links l on l.record_id = t.sys_id
