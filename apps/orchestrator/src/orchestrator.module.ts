@@ -14,12 +14,14 @@ import { ChainsController } from './api/chains.controller.js';
 import { ClusterController } from './api/cluster.controller.js';
 import { EventsController } from './api/events.controller.js';
 import { HealthController } from './api/health.controller.js';
+import { HistoryController } from './api/history.controller.js';
 import { LiveChanges } from './api/live/live-changes.js';
 import { PropertiesController } from './api/properties.controller.js';
 import { RecordsController } from './api/records.controller.js';
 import { Admission } from './api/routing/admission.js';
 import { RouteTable } from './api/routing/route-table.js';
 import { RunsController } from './api/runs.controller.js';
+import { UploadsController } from './api/uploads.controller.js';
 import { CallbacksProcessor } from './callbacks.processor.js';
 import { Maintenance } from './maintenance.js';
 import { Metrics } from './metrics.js';
@@ -36,8 +38,10 @@ import { Retention } from './retention/retention.js';
     EventsController,
     HealthController,
     PropertiesController,
+    HistoryController,
     RecordsController,
     RunsController,
+    UploadsController,
   ],
   providers: [
     Admission,

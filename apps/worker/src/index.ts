@@ -2,7 +2,7 @@ import { setFlagsFromString } from 'node:v8';
 import { Module } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import { ArchiveJobs, Migrations } from '#archive';
-import { ChainsModule, ImportSteps } from '#chains';
+import { ChainsModule, ImportSteps, RunUndo } from '#chains';
 import {
   AttemptRunner,
   ClusterModule,
@@ -29,6 +29,7 @@ export async function runWorker(): Promise<void> {
   const app = await NestFactory.createApplicationContext(root, { logger: ['error'] });
   const handlers: Record<string, TaskHandler> = {
     ...app.get(ImportSteps).handlers(),
+    undo: (attempt) => app.get(RunUndo).run(attempt),
     events: (attempt) => app.get(EventBatches).run(attempt),
     archive: (attempt) => app.get(ArchiveJobs).run(attempt),
     migration: (attempt) =>

@@ -9,7 +9,7 @@ const RECENT_RUNS = 20;
 
 /** With `=`, PostgreSQL may walk all runs by id instead of the chain's index, which is slow for a chain that seldom runs. */
 const newestRunsOf = (chain: string): string =>
-  `r.chain between ${chain} and ${chain} order by r.chain desc, r.id desc`;
+  `not r.dry_run and r.chain between ${chain} and ${chain} order by r.chain desc, r.id desc`;
 
 export interface ChainHealth extends ChainStatus {
   /** How long ago the oldest tick that has started no run was due. */
@@ -52,7 +52,7 @@ export class ChainViews {
          success.id as "lastSuccess", to_json(success.ended_at) as "lastSuccessAt",
          (select to_json(last) from (select ${RUN_SUMMARY} from catena.run r where ${newestRunsOf('c.name')} limit 1) last)
            as "lastRun",
-         (select id from catena.run r where state = 'failed' and id > coalesce(success.id, 0) and ${newestRunsOf('c.name')} limit 1)
+         (select id from catena.run r where state = 'failed' and undo_task is null and id > coalesce(success.id, 0) and ${newestRunsOf('c.name')} limit 1)
            as "failedRun",
          array(select json_build_object('run', r.id::text, 'import', i.name, 'reason', s.reason, 'since', s.since,
                                         'resumable', r.state = 'stalled')

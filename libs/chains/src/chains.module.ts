@@ -7,6 +7,7 @@ import { RunViews } from './run-views.js';
 import { Runs } from './runs.js';
 import { Schedules } from './schedules.js';
 import { StallWatch } from './stall-watch.js';
+import { RunUndo } from './undo-run.js';
 import { WakeImports } from './wake-imports.js';
 
 const providers = [
@@ -15,6 +16,7 @@ const providers = [
   ImportSteps,
   RunControl,
   Runs,
+  RunUndo,
   RunViews,
   Schedules,
   StallWatch,

@@ -1,11 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { type Ending, NodeSettings, type TaskHandler, Versions } from '#cluster';
-import { runImport } from '#imports';
+import { previewImport, runImport } from '#imports';
 import type { Step } from './after-callback.js';
 import { laterCall, postImport, preImport, type StepJob } from './import-scripts.js';
 
 export interface StepPayload {
   version: number;
+  dryRun?: boolean;
 }
 
 /** What a worker does for each step of an import. */
@@ -20,7 +21,13 @@ export class ImportSteps {
     const { dataDir } = this.settings;
     return {
       'pre-import': this.handler(preImport),
-      import: this.handler(({ attempt, bundle, definition }) => runImport(attempt, { bundle, definition, dataDir })),
+      import: this.handler(({ attempt, bundle, definition }) =>
+        ((attempt.claim.payload as StepPayload).dryRun ? previewImport : runImport)(attempt, {
+          bundle,
+          definition,
+          dataDir,
+        }),
+      ),
       'post-import': this.handler(postImport),
       later: this.handler(laterCall),
     };

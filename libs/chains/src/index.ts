@@ -8,3 +8,4 @@ export { type RunFilter, RunViews } from './run-views.js';
 export { publishChains, Schedules } from './schedules.js';
 export { StallWatch } from './stall-watch.js';
 export { WakeImports } from './wake-imports.js';
+export { RunUndo } from './undo-run.js';

@@ -6,6 +6,7 @@ import { announce } from '#events';
 import { discardImportSet } from '#imports';
 import { addTallies, type RunLogWriter } from '#telemetry';
 import type { Step } from './after-callback.js';
+import { forDryRun } from './dry-run-chain.js';
 import type { StepPayload } from './import-steps.js';
 import { type ImportStanding, isOverdue, isProgressing, nextSteps } from './next-steps.js';
 import { dropWaits, renewDeadlines, rewindCheckpoint } from './waits.js';
@@ -16,6 +17,8 @@ export interface RunRow {
   version: number;
   state: RunState;
   only: string | null;
+  /** It stands beside the chain's real runs, and nothing that watches those hears of it. */
+  dryRun: boolean;
 }
 
 export interface RunImport extends ImportStanding {
@@ -39,7 +42,8 @@ export class LockedRun {
   ) {}
 
   get chain(): ChainDefinition {
-    return this.bundle.chains.get(this.row.chain)!;
+    const chain = this.bundle.chains.get(this.row.chain)!;
+    return this.row.dryRun ? forDryRun(chain) : chain;
   }
 
   get isProgressing(): boolean {
@@ -97,7 +101,7 @@ export class LockedRun {
       `Import ${state}${state === 'skipped' ? `: ${message}` : ''}`,
       runImport,
     );
-    if (state !== 'succeeded') return;
+    if (state !== 'succeeded' || this.row.dryRun) return;
     await this.announce('import.completed', { import: runImport.name });
     const labels = { chain: this.row.chain, import: runImport.name };
     await addTallies(
@@ -109,6 +113,7 @@ export class LockedRun {
 
   async stall(runImport: RunImport, reason: StallReason, message: string): Promise<void> {
     const { chain, id } = this.row;
+    if (this.row.dryRun) return this.revoke(runImport).then(() => this.endImport(runImport, 'failed', message));
     const isNews = runImport.reason !== reason;
     await this.update(runImport, { state: 'stalled', reason }, message);
     if (!isNews) return;
@@ -170,6 +175,7 @@ export class LockedRun {
     );
     if (state === 'running') return;
     await notify(this.tx, 'settled', id);
+    if (this.row.dryRun) return;
     if (state !== 'stalled') await addTallies(this.tx, { name: 'runs', labels: { chain, outcome: state }, amount: 1 });
     if (state === 'succeeded') await this.announce('chain.succeeded');
     if (state === 'failed') await this.announce('chain.failed', await this.firstFailure());
@@ -206,7 +212,7 @@ export class LockedRun {
       runImport: id,
       phase,
       labels: { chain: this.row.chain, run: this.row.id, import: name },
-      payload: { version: this.row.version } satisfies StepPayload,
+      payload: { version: this.row.version, dryRun: this.row.dryRun } satisfies StepPayload,
     });
   }
 

@@ -1,4 +1,4 @@
-import { CatenaError } from '#contracts';
+import { CatenaError, type StartRequest } from '#contracts';
 import type { Transaction } from '#database';
 import type { Started } from './runs.js';
 
@@ -6,17 +6,17 @@ import type { Started } from './runs.js';
 export async function onceForKey(
   tx: Transaction,
   chain: string,
-  only: string | undefined,
+  { only, dryRun = false }: StartRequest,
   key: string | undefined,
   start: () => Promise<Started>,
 ): Promise<Started> {
   if (key === undefined) return start();
   await tx.query('select from catena.chain where name = $1 for no key update', [chain]);
-  const [earlier] = await tx.query<{ id: string; only: string | null }>(
-    'select id, only_import as only from catena.run where chain = $1 and idempotency_key = $2',
+  const [earlier] = await tx.query<{ id: string; only: string | null; dryRun: boolean }>(
+    'select id, only_import as only, dry_run as "dryRun" from catena.run where chain = $1 and idempotency_key = $2',
     [chain, key],
   );
-  if (earlier && earlier.only !== (only ?? null)) {
+  if (earlier && (earlier.only !== (only ?? null) || earlier.dryRun !== dryRun)) {
     throw new CatenaError(
       'conflict',
       `This idempotency key started run ${earlier.id}, with other options. Use a new key.`,

@@ -5,7 +5,11 @@ import type { LockedRun } from './locked-run.js';
 import { isOverdue } from './next-steps.js';
 
 /** Puts the broken links, or the import that `from` names, back in line. `redefined` says that the run has a new version. */
-export async function resumeRun(run: LockedRun, { from, skip }: ResumeRequest, redefined: boolean): Promise<void> {
+export async function resumeRun(
+  run: LockedRun,
+  { from, skip, allowAbsent = false }: ResumeRequest,
+  redefined: boolean,
+): Promise<void> {
   const { imports: definitions } = run.chain;
   for (const runImport of run.imports.values()) {
     if (!definitions.has(runImport.name) && !runImport.passedOver)
@@ -16,6 +20,7 @@ export async function resumeRun(run: LockedRun, { from, skip }: ResumeRequest, r
   for (const runImport of run.imports.values()) {
     const { state, step } = runImport;
     if (state !== 'stalled' && state !== 'failed') continue;
+    await run.tx.query('update catena.run_import set allow_absent = $2 where id = $1', [runImport.id, allowAbsent]);
     if (skip) {
       await run.passOver(runImport, 'It was passed over by `resume --skip`.');
     } else if (
@@ -30,7 +35,8 @@ export async function resumeRun(run: LockedRun, { from, skip }: ResumeRequest, r
       await run.reset(runImport, step, {});
     } else {
       // A failed import's source has probably been mended since, and under a new map its receipts mean something else.
-      const repeat = from === 'import' || (step === 'import' && (state === 'failed' || redefined));
+      // What has been approved is the feed that was read, not whatever the source holds by now.
+      const repeat = from === 'import' || (step === 'import' && ((state === 'failed' && !allowAbsent) || redefined));
       await run.reset(runImport, repeat ? 'import' : step, { repeat });
       if (step === 'later') await run.renewDeadlines(runImport);
     }

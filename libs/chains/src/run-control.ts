@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Versions } from '#cluster';
-import { CatenaError, type ResumeRequest } from '#contracts';
+import { CatenaError, type ResumeRequest, type StartRequest } from '#contracts';
 import { Database } from '#database';
 import type { LockedRun } from './locked-run.js';
 import { onceForKey } from './once-for-key.js';
@@ -17,9 +17,9 @@ export class RunControl {
   ) {}
 
   /** A start with the key of an earlier one gives that run, and starts none. */
-  async start(chain: string, only?: string, idempotencyKey?: string): Promise<string> {
+  async start(chain: string, request: StartRequest, idempotencyKey?: string): Promise<string> {
     const started = await this.database.transaction('start', (tx) =>
-      onceForKey(tx, chain, only, idempotencyKey, () => this.runs.start(tx, chain, 'manual', only)),
+      onceForKey(tx, chain, request, idempotencyKey, () => this.runs.start(tx, chain, 'manual', request)),
     );
     if (started.kind === 'started') return started.run;
     throw new CatenaError(
@@ -66,9 +66,15 @@ export class RunControl {
   }
 }
 
-async function assertResumable({ tx, row: { id, chain, state } }: LockedRun): Promise<void> {
+async function assertResumable({ tx, row: { id, chain, state, dryRun } }: LockedRun): Promise<void> {
+  const [undone] = await tx.query('select from catena.run where id = $1 and undo_task is not null', [id]);
+  if (dryRun || undone)
+    throw new CatenaError(
+      'conflict',
+      `Run ${id} ${dryRun ? 'is a dry run' : 'has been undone'}, and cannot be resumed. Start a new one.`,
+    );
   const [newer] = await tx.query<{ id: string }>(
-    'select id from catena.run where chain = $1 and id > $2 and started_at is not null limit 1',
+    'select id from catena.run where chain = $1 and id > $2 and started_at is not null and not dry_run limit 1',
     [chain, id],
   );
   if (newer && state !== 'succeeded') {

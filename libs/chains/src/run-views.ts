@@ -20,14 +20,14 @@ const milliseconds = (table: string): string =>
   `round(extract(epoch from coalesce(${table}.ended_at, clock_timestamp()) - ${table}.started_at) * 1000)::float8`;
 
 /** The columns of a RunSummary, from `catena.run r`. */
-export const RUN_SUMMARY = `r.id::text, r.chain, r.state, r.trigger, r.message, to_json(r.created_at) as "createdAt",
+export const RUN_SUMMARY = `r.id::text, r.chain, r.state, r.trigger, r.dry_run as "dryRun", r.undo_task is not null as undone, r.message, to_json(r.created_at) as "createdAt",
   coalesce(${milliseconds('r')}, 0) as "durationMs"`;
 
 const noRows: RowCounts = { read: 0, inserted: 0, updated: 0, unchanged: 0, skipped: 0, rejected: 0 };
 
 type StoredImport = { id: string } & Pick<
   ImportView,
-  'name' | 'state' | 'reason' | 'message' | 'checkpoint' | 'wakeAt' | 'durationMs' | 'attempts'
+  'name' | 'state' | 'reason' | 'message' | 'checkpoint' | 'preview' | 'wakeAt' | 'durationMs' | 'attempts'
 >;
 
 export interface RunFilter {
@@ -97,7 +97,7 @@ export class RunViews {
     const [found] = await this.database.query<RunSummary & { version: number; imports: StoredImport[] }>(
       `select ${RUN_SUMMARY}, r.version, (
          select json_agg(stored) from (
-           select i.id::text, i.name, i.state, i.reason, i.message, ${milliseconds('i')} as "durationMs",
+           select i.id::text, i.name, i.state, i.reason, i.message, i.preview -> 'changes' as preview, ${milliseconds('i')} as "durationMs",
              (select state from catena.script_state where run_import = i.id and phase = 'post-import') as checkpoint,
              (select "wakeAt" from ${WAIT_STANDING} where i.state = 'waiting'),
              array(select json_build_object('phase', a.phase, 'node', n.name, 'pid', n.pid, 'outcome', a.outcome,
@@ -128,7 +128,7 @@ export class RunViews {
         phase: attempts.at(-1)?.phase ?? null,
         rows: set?.rows ?? noRows,
         totalRows: set?.totalRows ?? null,
-        removed: 0,
+        removed: set?.removed ?? 0,
         notes: set?.notes ?? [],
         attempts,
       };

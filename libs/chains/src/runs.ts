@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { Tasks, Versions } from '#cluster';
-import { CatenaError, type RunSummary } from '#contracts';
+import { CatenaError, type RunSummary, type StartRequest } from '#contracts';
 import type { Transaction } from '#database';
 import { type ChainDefinition, didYouMean } from '#definitions';
+import { chooseSources } from '#imports';
 import { RunLogWriter } from '#telemetry';
 import { firstStep } from './after-callback.js';
+import { forDryRun } from './dry-run-chain.js';
 import { LockedRun, type RunImport, type RunRow } from './locked-run.js';
 
 export type Started = { kind: 'started'; run: string } | { kind: 'skipped'; behind: string };
@@ -32,7 +34,13 @@ export class Runs {
     if (!run.isProgressing) await this.startQueued(tx, run.row.chain);
   }
 
-  async start(tx: Transaction, name: string, trigger: RunSummary['trigger'], only?: string): Promise<Started> {
+  async start(
+    tx: Transaction,
+    name: string,
+    trigger: RunSummary['trigger'],
+    request: StartRequest = {},
+  ): Promise<Started> {
+    const { only, dryRun = false } = request;
     await tx.query('select from catena.chain where name = $1 for no key update', [name]);
     const { number, chain } = await this.versions.latestWith(tx, name);
     if (only !== undefined && !chain.imports.has(only)) {
@@ -41,7 +49,7 @@ export class Runs {
         `The chain ${name} has no import "${only}".${didYouMean(only, chain.imports.keys())}`,
       );
     }
-    const current = await this.underWay(tx, name);
+    const current = dryRun ? undefined : await this.underWay(tx, name);
     if (current?.isProgressing) {
       const behind = current.row.id;
       if (chain.overlap === 'skip') return { kind: 'skipped', behind };
@@ -51,13 +59,14 @@ export class Runs {
     }
 
     const { id } = await tx.one<{ id: string }>(
-      `insert into catena.run (chain, version, state, trigger, only_import) values ($1, $2, 'queued', $3, $4) returning id`,
-      [name, number, trigger, only],
+      `insert into catena.run (chain, version, state, trigger, only_import, dry_run) values ($1, $2, 'queued', $3, $4, $5) returning id`,
+      [name, number, trigger, only, dryRun],
     );
-    await this.addImports(tx, id, chain, only);
+    await this.addImports(tx, id, dryRun ? forDryRun(chain) : chain, only);
+    await chooseSources(tx, id, request);
     if (current?.isProgressing && chain.overlap === 'replace')
       await current.stop('cancelled', `Replaced by run ${id}.`);
-    await this.startQueued(tx, name);
+    await (dryRun ? this.begin(tx, id) : this.startQueued(tx, name));
     return { kind: 'started', run: id };
   }
 
@@ -90,7 +99,7 @@ export class Runs {
   /** The caller holds the chain's lock. */
   async load(tx: Transaction, id: string): Promise<LockedRun> {
     const { imports, ...row } = await tx.one<RunRow & { imports: RunImport[] }>(
-      `select id, chain, version, state, only_import as only, (
+      `select id, chain, version, state, only_import as only, dry_run as "dryRun", (
          select json_agg(i) from (
            select id::text, name, state, step, task_id::text as task, reason, passed_over as "passedOver", reruns
            from catena.run_import where run_id = $1) i) as imports
@@ -110,7 +119,11 @@ export class Runs {
     await tx.query('update catena.chain set skipped_since = null where name = $1 and skipped_since is not null', [
       chain,
     ]);
-    const run = await this.load(tx, next);
+    await this.begin(tx, next);
+  }
+
+  private async begin(tx: Transaction, id: string): Promise<void> {
+    const run = await this.load(tx, id);
     await run.setState('running');
     await run.advance();
   }
@@ -118,7 +131,7 @@ export class Runs {
   /** A chain has at most one run that is running or stalled. */
   private async underWay(tx: Transaction, chain: string): Promise<LockedRun | undefined> {
     const [run] = await tx.query<{ id: string }>(
-      `select id from catena.run where chain = $1 and state in ('running', 'stalled')`,
+      `select id from catena.run where chain = $1 and state in ('running', 'stalled') and not dry_run`,
       [chain],
     );
     return run && this.load(tx, run.id);

@@ -1,7 +1,9 @@
 import type { Phase } from '#contracts';
-import type { Database, Transaction } from '#database';
+import { type Connections, isDeadlock, type Transaction } from '#database';
 import type { RunLog } from '#telemetry';
 import type { Claim } from './claim-attempt.js';
+
+const MAX_DEADLOCKS = 20;
 
 export type Ending =
   /** `lastWork` is an open transaction that commits together with the outcome. */
@@ -19,7 +21,7 @@ export class Attempt {
   constructor(
     readonly claim: Claim,
     /** For reading. Writes go through `transaction`. */
-    readonly database: Database,
+    readonly database: Connections,
     readonly log: RunLog,
     /** Fires once the attempt is revoked, has lost its node or has ended. Its open transactions then break. */
     readonly signal: AbortSignal,
@@ -43,6 +45,21 @@ export class Attempt {
     return result;
   }
 
+  /** For work that may meet another's in a deadlock, and can simply be done again. */
+  async retryingTransaction<Result>(
+    name: string,
+    steps: number,
+    work: (tx: Transaction) => Promise<Result>,
+  ): Promise<Result> {
+    for (let deadlocks = 0; ; deadlocks++) {
+      try {
+        return await this.transaction(name, steps, work);
+      } catch (error) {
+        if (!isDeadlock(error) || deadlocks === MAX_DEADLOCKS) throw error;
+      }
+    }
+  }
+
   /** Holds off `stallAfter` between commits. Cheap enough to call in a loop. */
   reportProgress(): void {
     if (Date.now() - this.lastProgressReport < 250) return;
@@ -54,7 +71,7 @@ export class Attempt {
     return this.mark(phase);
   }
 
-  private async mark(phase?: Phase): Promise<void> {
+  protected async mark(phase?: Phase): Promise<void> {
     await this.database.query(
       `update catena.attempt set phase = coalesce($2, phase), progressed_at = clock_timestamp()
        where id = $1 and outcome is null`,

@@ -48,8 +48,7 @@ export function readPropertyValue(bundle: Bundle, { name, kind }: PropertyDefini
 }
 
 function dataSources({ chains }: Bundle): Set<string> {
-  const imports: { name: string; dataSource?: string }[] = [...chains.values()].flatMap((chain) => [
-    ...chain.imports.values(),
-  ]);
-  return new Set(imports.map(({ name, dataSource }) => dataSource ?? name));
+  return new Set(
+    [...chains.values()].flatMap(({ imports }) => [...imports.values()].map(({ dataSource }) => dataSource)),
+  );
 }

@@ -34,6 +34,12 @@ export interface ApplyResult {
 /** POST /chains/:chain/runs gives a RunView, as do GET /runs/:id and POST /runs/:id/cancel. */
 export interface StartRequest {
   only?: string | undefined;
+  /** Shows what would change, and changes nothing. */
+  dryRun?: boolean | undefined;
+  /** Incremental sources ignore their marks. */
+  full?: boolean | undefined;
+  /** By import: the id of an upload to read in place of its source. */
+  uploads?: Record<string, string> | undefined;
 }
 
 /** POST /runs/:id/resume gives a RunView. */
@@ -42,6 +48,8 @@ export interface ResumeRequest {
   from?: string | undefined;
   skip?: boolean | undefined;
   latest?: boolean | undefined;
+  /** Approves, this once, the removals that `maxAbsent` stopped. */
+  allowAbsent?: boolean | undefined;
 }
 
 /** POST /chains/:chain/pause and /unpause give one of these. */
@@ -106,6 +114,9 @@ export type RejectReason =
   | 'missing_key'
   | 'missing_value'
   | 'duplicate_key'
+  | 'possible_duplicate'
+  | 'other_class'
+  | 'transform_failed'
   | 'missing_reference'
   | 'ambiguous_reference'
   | 'refused_by_database';

@@ -7,3 +7,4 @@ export * from './events.js';
 export * from './runs.js';
 export type * from './script-context.js';
 export type * from './properties.js';
+export * from './history.js';

@@ -1,3 +1,5 @@
+import type { PreviewedChange } from './history.js';
+
 export const runStates = ['queued', 'running', 'succeeded', 'failed', 'stalled', 'cancelled', 'superseded'] as const;
 export type RunState = (typeof runStates)[number];
 export const importStates = [
@@ -63,7 +65,10 @@ export interface ImportView {
   rows: RowCounts;
   /** The rows in the import set; null until the source has been read to its end. */
   totalRows: number | null;
+  /** Records retired or deleted for being absent. */
   removed: number;
+  /** In a dry run: a few of each kind of change that it would make. */
+  preview: PreviewedChange[] | null;
   /** Remarks that stop nothing, such as unused columns. */
   notes: string[];
   /** While it waits: when its next `later` call is due, or else when it will stall as overdue. */
@@ -79,6 +84,9 @@ export interface RunSummary {
   chain: string;
   state: RunState;
   trigger: 'manual' | 'schedule';
+  dryRun: boolean;
+  /** Whether its changes have been, or are being, taken back. */
+  undone: boolean;
   /** Why it was cancelled or superseded. */
   message: string | null;
   createdAt: string;

@@ -90,3 +90,9 @@ export interface SourceContext extends Pick<ScriptContext, 'db' | 'log' | 'env'>
   /** With `incremental`: give the rows from this value on. Undefined where all are wanted. */
   since: string | undefined;
 }
+
+/** For `transform`, whose default export is called as `(row, ctx)` for each row. Its `db` only reads. */
+export type TransformContext = Omit<SourceContext, 'since'>;
+
+/** A row, several, or null to skip it. */
+export type Transformed = object | object[] | null;

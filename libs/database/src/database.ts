@@ -5,6 +5,9 @@ import { asDatabaseFault, ConnectionLost } from './faults.js';
 import { Queryable } from './queryable.js';
 import { Transaction } from './transaction.js';
 
+/** What work needs of a database, or of a rehearsal. */
+export type Connections = Queryable & Pick<Database, 'begin'>;
+
 export class Database extends Queryable {
   private readonly sockets = new Set<Socket>();
   private pool: pg.Pool;

@@ -9,6 +9,7 @@ import { streamUserQuery, type UserQuery } from './user-query.js';
 
 export class Transaction extends Queryable {
   private readonly whenCommitted: (() => void)[] = [];
+  private readonly savepoints = { open: 0 };
   private released = false;
   private sessionChanged = false;
   private readonly onAbort = (): void => this.abandon();
@@ -43,6 +44,12 @@ export class Transaction extends Queryable {
   pipeline(statements: Statement[]): Promise<boolean> {
     this.sessionChanged = true;
     return runPipeline(this.connection(), statements).catch(() => false);
+  }
+
+  /** A savepoint that acts as a transaction of its own. */
+  async nested(): Promise<Transaction> {
+    await this.query('savepoint nested');
+    return new Savepoint(this.client, this.savepoints);
   }
 
   afterCommit(effect: () => void): void {
@@ -102,5 +109,37 @@ export class Transaction extends Queryable {
       () => this.client.release(),
       () => this.client.release(true),
     );
+  }
+}
+
+class Savepoint extends Transaction {
+  private ended = false;
+
+  constructor(
+    client: PoolClient,
+    private readonly siblings: { open: number },
+  ) {
+    super(client, undefined);
+    siblings.open++;
+  }
+
+  override async commit(): Promise<void> {
+    // Temporary tables and local settings would otherwise last until the real transaction's end.
+    await this.rollBackOnError(() =>
+      this.end(
+        `${this.siblings.open === 1 ? 'set constraints all immediate; discard temp; reset all;' : ''} release nested`,
+      ),
+    );
+  }
+
+  override rollBack(): Promise<void> {
+    return this.end('rollback to nested; release nested');
+  }
+
+  private async end(statements: string): Promise<void> {
+    if (this.ended) return;
+    await this.query(statements);
+    this.ended = true;
+    this.siblings.open--;
   }
 }

@@ -1,4 +1,5 @@
 import type { Place, ThreadClass } from '#contracts';
+import type { RowTest, Shaping } from './shaping-definition.js';
 import type { SourceDefinition } from './source-definition.js';
 
 /** A project, validated, with every default filled in. Maps keep the written order. */
@@ -35,6 +36,9 @@ export interface TableDefinition {
   place: Place;
   /** Empty where the table has no key. */
   key: string[];
+  /** Tried in order where the key is empty or finds nothing. */
+  alternateKeys: string[][];
+  precedence: Precedence | undefined;
   /** Those that it inherits first. */
   fields: Map<string, FieldDefinition>;
   /** The value field that stands for a record; undefined where it has none. */
@@ -45,6 +49,13 @@ export interface TableDefinition {
   root: string;
   /** Itself, and every table that extends it. */
   classes: string[];
+}
+
+/** Data sources, strongest first. Those that are not listed follow, by name. */
+export interface Precedence {
+  sources: string[];
+  fields: Map<string, string[]>;
+  staleAfterMs: number | undefined;
 }
 
 export type ValueType = 'text' | 'integer' | 'decimal' | 'boolean' | 'date' | 'timestamp' | 'duration' | 'json';
@@ -68,6 +79,8 @@ export interface ValueField extends FieldBase, Spelling {
   ignoreCase: boolean;
   /** For text only: the values allowed. */
   choices: string[] | undefined;
+  /** For a field that identifies records: values that count as blank, as `foldJunk` gives them. */
+  junk?: string[];
   /** For text whose values are being converted: what the project says that it is. */
   becoming?: ReferenceField;
 }
@@ -108,8 +121,18 @@ export interface ImportDefinition {
   after: string[];
   source: SourceDefinition;
   table: string;
-  /** One for each field of the table, in the table's order, whether or not `map` names it. */
+  /** One for each field of the table, in the table's order, whether or not `map` names it; then class and native key. */
   mappings: Mapping[];
+  /** The fields that find a row's record, in the order that they are tried. Empty where every row is inserted. */
+  identifiers: FieldDefinition[][];
+  dataSource: string;
+  /** What a record lists in sys_suppliers while it is in this import's feed. */
+  supplier: number;
+  mode: 'upsert' | 'insert' | 'update';
+  /** A row that fails any of these is skipped. */
+  filter: RowTest[];
+  transform: Omit<ScriptDefinition, 'queue'> | undefined;
+  absent: Absent | undefined;
   queue: string;
   preImport: ScriptDefinition | undefined;
   postImport: (ScriptDefinition & { deadlineMs: number }) | undefined;
@@ -118,9 +141,18 @@ export interface ImportDefinition {
   onDuplicate: 'reject' | 'last';
   retries: number;
   stallAfterMs: number;
-  maxRejected: { percent: number } | { count: number };
+  maxRejected: RowLimit;
   /** The most rows in one batch. */
   batchSize: number;
+}
+
+export type RowLimit = { percent: number } | { count: number };
+
+export interface Absent {
+  action: 'retire' | 'delete';
+  /** Only records that share these fields' values with some row of the feed can be absent. */
+  within: string[];
+  max: RowLimit;
 }
 
 export interface ScriptDefinition {
@@ -153,12 +185,15 @@ interface MappingBase {
   /** Whether `map` names the field, so that a source without its columns fails the import. */
   named: boolean;
   blank: 'clear' | 'keep';
+  /** For a field that only some of the table's extensions have: those. */
+  classes?: string[];
 }
 
 export interface ValueMapping extends MappingBase, Spelling {
   kind: 'value';
   field: ValueField;
   column: string;
+  shaping?: Shaping | undefined;
 }
 
 export interface ReferenceMapping extends MappingBase {
@@ -168,7 +203,7 @@ export interface ReferenceMapping extends MappingBase {
   by: LookupPart[];
   /** Whether the parts are exactly the target's key, so that at most one record matches. */
   byKey: boolean;
-  onMissing: 'reject' | 'blank';
+  onMissing: 'reject' | 'blank' | 'create';
 }
 
 /** One value that a reference's target is found by. */
@@ -178,6 +213,7 @@ export interface LookupPart {
   field: ValueField;
   /** The first of these that the source has is used: the column that `map` names, or else `<field>` and `<field>_id`. */
   columns: string[];
+  shaping?: Shaping | undefined;
 }
 
 export type Mapping = ValueMapping | ReferenceMapping;

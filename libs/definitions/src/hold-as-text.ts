@@ -1,5 +1,6 @@
 import { CatenaError } from '#contracts';
 import type { Bundle, FieldDefinition, ImportDefinition, Mapping, ReferenceField, ValueField } from './bundle.js';
+import { textField } from './identity.js';
 
 /** Names a column: the table that holds it, and the field. */
 export const columnPath = (root: string, field: string): string => `${root}.${field}`;
@@ -19,6 +20,7 @@ export function holdAsText(bundle: Bundle, columns: string[]): Bundle {
   const holdImport = (definition: ImportDefinition): ImportDefinition => ({
     ...definition,
     mappings: definition.mappings.map((mapping) => holdMapping(mapping, held)),
+    identifiers: definition.identifiers.map((fields) => fields.map((field) => held.get(field) ?? field)),
   });
   return {
     ...bundle,
@@ -32,17 +34,7 @@ export function holdAsText(bundle: Bundle, columns: string[]): Bundle {
 
 function asText(becoming: ReferenceField): ValueField {
   const { name, place, required } = becoming;
-  return {
-    name,
-    place,
-    required,
-    type: 'text',
-    ignoreCase: false,
-    choices: undefined,
-    format: undefined,
-    timezone: 'UTC',
-    becoming,
-  };
+  return { ...textField(name, place), required, becoming };
 }
 
 function holdMapping(mapping: Mapping, held: Map<FieldDefinition, ValueField>): Mapping {
@@ -62,6 +54,7 @@ function holdMapping(mapping: Mapping, held: Map<FieldDefinition, ValueField>): 
     named,
     blank,
     column: by[0]?.columns[0] ?? field.name,
+    shaping: by[0]?.shaping,
     format: undefined,
     timezone: 'UTC',
   };

@@ -1,14 +1,19 @@
-import type { ImportDefinition, Mapping } from './bundle.js';
+import { readAbsent } from './absent.js';
+import type { ImportDefinition, Mapping, RowLimit } from './bundle.js';
 import type { Entry } from './entry.js';
+import { keysOf, nativeKeyField, supplierOf } from './identity.js';
 import { formatCount, limits } from './limits.js';
-import { blank, readMappings } from './mappings.js';
+import { blank, plainMapping, readMappings } from './mappings.js';
 import { checkName, unknown } from './names.js';
 import { checkImportQueue } from './queues.js';
 import type { Scope } from './scope.js';
-import { readPostImport, readPreImport } from './scripts.js';
+import { callSettings, readCall, readPostImport, readPreImport } from './scripts.js';
 import { nested, readSettings, requireOneOf, type Settings } from './settings.js';
+import { readFilter } from './shaping.js';
 import { readSource } from './source.js';
 import { count, DAY_MS, duration, oneOf, parseCount, parsed, text, within } from './values.js';
+
+const rowLimit = parsed('a count of rows such as 100, or a share from 0% to 100%', parseRowLimit);
 
 const importSettings = {
   source: nested,
@@ -24,12 +29,19 @@ const importSettings = {
   blank,
   retries: count(0, 100),
   stallAfter: duration(1, 365 * DAY_MS),
-  maxRejected: parsed('a count of rows such as 100, or a share from 0% to 100%', parseMaxRejected),
+  maxRejected: rowLimit,
+  mode: oneOf('upsert', 'insert', 'update'),
+  filter: nested,
+  transform: nested,
+  dataSource: text,
+  nativeKey: text,
+  absent: nested,
+  maxAbsent: rowLimit,
   batchSize: count(1, 100_000),
 } as const;
 
 /** `after` comes from the chain, which knows the other imports. Undefined where the source or table is refused. */
-export function readImport(entry: Entry, after: string[], scope: Scope): ImportDefinition | undefined {
+export function readImport(entry: Entry, chain: string, after: string[], scope: Scope): ImportDefinition | undefined {
   const { name } = entry;
   checkName(entry, 'import');
   const written = readSettings(entry, 'import', importSettings);
@@ -42,9 +54,33 @@ export function readImport(entry: Entry, after: string[], scope: Scope): ImportD
   const mappings = mapOntoTable(entry, written, scope);
   const preImport = written.preImport && readPreImport(written.preImport, queue, scope);
   const postImport = written.postImport && readPostImport(written.postImport, scope);
+  const script = written.transform?.shortFor('script');
+  const transform = script && readCall(script, readSettings(script, 'script', callSettings), scope);
   if (!source || table === undefined || !mappings) return undefined;
+
+  const { dataSource = name, nativeKey } = written;
+  const target = scope.tables.definitions.get(table)!;
+  const identifiers = keysOf(target);
+  if (nativeKey !== undefined) {
+    const field = nativeKeyField(dataSource, entry.at('nativeKey').place);
+    identifiers.unshift([field]);
+    mappings.push(plainMapping(field, nativeKey));
+  }
+  const isKeyless = identifiers.length === 0;
+  if (isKeyless && written.mode === 'update')
+    entry.at('mode').refuse('"mode: update" needs a key or a "nativeKey", to find records by.');
+  const direct = mappings.filter(
+    ({ field }) => field.type !== 'reference' || scope.tables.definitions.get(field.references)!.root !== target.root,
+  );
   return {
     name,
+    identifiers,
+    dataSource,
+    supplier: supplierOf(chain, name),
+    mode: written.mode ?? 'upsert',
+    filter: readFilter(written.filter),
+    transform,
+    absent: readAbsent(written.absent, written.maxAbsent, { entry, mappings: direct, isKeyless }),
     after,
     source,
     table,
@@ -78,7 +114,7 @@ function mapOntoTable(entry: Entry, written: Settings<typeof importSettings>, sc
   return readMappings(written.map, { table, blank: written.blank ?? 'clear', tables });
 }
 
-function parseMaxRejected(written: string): ImportDefinition['maxRejected'] | undefined {
+function parseRowLimit(written: string): RowLimit | undefined {
   const count = parseCount(written);
   if (count !== undefined) return { count };
   const percent = within(Number(/^(\d+(?:\.\d+)?) ?%$/.exec(written)?.[1]), 0, 100);

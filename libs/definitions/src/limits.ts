@@ -24,6 +24,7 @@ export const limits = {
   mappings: 2_000_000,
   /** The most columns in a PostgreSQL index. */
   keyFields: 32,
+  alternateKeys: 16,
   lookupParts: 32,
   lookupHops: 16,
   /** Leaves room for suffixes within PostgreSQL's 63 bytes. */

@@ -87,7 +87,6 @@ test.each([
   ['site: { by: {} }', 'pairs fields'],
   ['site: { by: { code: c }, from: c }', 'cannot go with "by"'],
   ['site: { onMissing: blank }', 'which is required'],
-  ['site: { onMissing: create }', 'onMissing: create is not supported yet'],
   ['site: { format: yyyy }', 'does not apply to a reference'],
   ['device: { by: { name: n }, onMissing: blank }', 'part of the key'],
   ['device: { by: { site: a, site.code: b } }', 'site.code twice'],

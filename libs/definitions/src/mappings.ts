@@ -9,20 +9,24 @@ import type {
   ValueMapping,
 } from './bundle.js';
 import type { Entry } from './entry.js';
+import { familyFields } from './extension.js';
+import { textField } from './identity.js';
 import { limits } from './limits.js';
 import { describePath, isWholeKey, resolvePath } from './lookups.js';
 import { checkCount, unknown } from './names.js';
-import { forbid, nested, readSettings, readValue, type Settings } from './settings.js';
+import { forbid, nested, readSettings, type Settings } from './settings.js';
+import { readShaping, shapingSettings } from './shaping.js';
+import type { Shaping } from './shaping-definition.js';
 import { readSpelling, spellingSettings } from './spelling.js';
 import type { Tables } from './tables.js';
-import { oneOf, text } from './values.js';
+import { oneOf } from './values.js';
 
 export const blank = oneOf('clear', 'keep');
 
 const mappingSettings = {
-  from: text,
+  ...shapingSettings,
   by: nested,
-  onMissing: oneOf('reject', 'blank'),
+  onMissing: oneOf('reject', 'blank', 'create'),
   blank,
   ...spellingSettings,
 } as const;
@@ -35,9 +39,25 @@ interface Importing {
   tables: Tables;
 }
 
+/** The map's name for a row's class. */
+export const CLASS = 'sys_class';
+
+const noShaping: Shaping = {
+  constant: undefined,
+  moreColumns: [],
+  ops: [],
+  values: undefined,
+  fallback: undefined,
+  optional: false,
+};
+
 export function readMappings(map: Entry | undefined, importing: Importing): Mapping[] {
-  const { name, fields } = importing.table;
+  const { table, tables } = importing;
+  const { name } = table;
   const entries = new Map(map?.named().map((entry) => [entry.name, entry]));
+  const classField: ValueField = { ...textField(CLASS, table.place), choices: table.classes };
+  // Where rows choose their class, they may fill the fields of any.
+  const fields = entries.has(CLASS) ? familyFields(tables.definitions, table).set(CLASS, classField) : table.fields;
   for (const entry of entries.values()) {
     if (!fields.has(entry.name)) {
       entry.refuse(
@@ -47,7 +67,26 @@ export function readMappings(map: Entry | undefined, importing: Importing): Mapp
       entry.refuse(`Name the column that fills "${entry.name}", or leave the field out of the map.`);
     }
   }
-  return [...fields.values()].map((field) => readMapping(field, entries.get(field.name)?.shortFor('from'), importing));
+  const mappings = [...fields.values()].map((field) => {
+    const mapping = readMapping(field, entries.get(field.name)?.shortFor('from'), importing);
+    // An empty key is no reason to take one from a record that another key has found.
+    if (table.key.includes(field.name)) mapping.blank = 'keep';
+    if (!table.fields.has(field.name) && field !== classField) {
+      mapping.classes = table.classes.filter((each) => tables.definitions.get(each)!.fields.has(field.name));
+    }
+    return mapping;
+  });
+  const chosen = mappings.find(({ field }) => field === classField) as ValueMapping | undefined;
+  // A row that names no class is of the import's table.
+  if (chosen && chosen.shaping?.fallback === undefined)
+    chosen.shaping = { ...(chosen.shaping ?? noShaping), values: [['', name], ...(chosen.shaping?.values ?? [])] };
+  if (!chosen && table.root !== name)
+    mappings.push({ ...plainMapping(classField, CLASS), shaping: { ...noShaping, constant: name } });
+  return mappings;
+}
+
+export function plainMapping(field: ValueField, column: string): ValueMapping {
+  return { kind: 'value', field, column, named: true, blank: 'keep', format: undefined, timezone: 'UTC' };
 }
 
 function readMapping(field: FieldDefinition, block: Entry | undefined, importing: Importing): Mapping {
@@ -59,8 +98,17 @@ function mapValue(field: ValueField, block: Entry | undefined, written: WrittenM
   if (block)
     forbid(block, ['by', 'onMissing'], `applies only to references, and "${field.name}" is ${field.type}. Remove it.`);
   const { format, timezone } = block ? readSpelling(block, written, field.type, field) : field;
-  const { from: column = field.name, blank = 'clear' } = written;
-  return { kind: 'value', field, column, named: block !== undefined, blank, format, timezone };
+  const { from: column = field.name, shaping } = block ? readShaping(block, written) : {};
+  return {
+    kind: 'value',
+    field,
+    column,
+    named: block !== undefined,
+    blank: written.blank ?? 'clear',
+    format,
+    timezone,
+    shaping,
+  };
 }
 
 function mapReference(
@@ -76,13 +124,20 @@ function mapReference(
       ['format', 'timezone'],
       'does not apply to a reference. Set it on the field that the target is found by.',
     );
-    if (written.by) forbid(block, ['from'], 'cannot go with "by", which names its own columns. Keep one of them.');
+    if (written.by)
+      forbid(
+        block,
+        Object.keys(shapingSettings),
+        'cannot go with "by", which names its own columns. Keep one of them.',
+      );
     if (onMissing === 'blank' && (field.required || importing.table.key.includes(field.name))) {
       const why = field.required ? 'required' : 'part of the key';
       block.at('onMissing').refuse(`"onMissing: blank" would empty "${field.name}", which is ${why}. Use reject.`);
     }
   }
-  const by = written.by ? readBy(written.by, field, importing) : bySingleKey(field, block, written.from, importing);
+  const by = written.by ? readBy(written.by, field, importing) : bySingleKey(field, block, written, importing);
+  if (onMissing === 'create' && by.length > 0)
+    checkCreatable(block!.at('onMissing'), importing.tables.definitions.get(field.references)!, by);
   const byKey = isWholeKey(field.references, by, importing.tables);
   return { kind: 'reference', field, by, byKey, onMissing, named: block !== undefined, blank };
 }
@@ -90,12 +145,13 @@ function mapReference(
 function bySingleKey(
   field: ReferenceField,
   block: Entry | undefined,
-  column: string | undefined,
+  written: WrittenMapping,
   { table, tables }: Importing,
 ): LookupPart[] {
+  const { from: column, shaping } = block ? readShaping(block, written) : {};
   const path = resolvePath(table.name, field, [], tables);
   if (!('fault' in path))
-    return [{ ...path, columns: column === undefined ? [field.name, `${field.name}_id`] : [column] }];
+    return [{ ...path, columns: column === undefined ? [field.name, `${field.name}_id`] : [column], shaping }];
   // Where the map does not name the field, the import simply leaves it alone.
   if (path.fault) block?.refuse(path.fault);
   return [];
@@ -109,15 +165,32 @@ function readBy(by: Entry, field: ReferenceField, { table, tables }: Importing):
   checkCount(by.named(), limits.lookupParts, 'parts in this lookup');
   const parts = new Map<string, LookupPart>();
   for (const entry of by.named()) {
-    const column = readValue(entry, text);
+    const part = entry.shortFor('from');
+    if (part.value === null) entry.refuse(`Name the column that holds "${entry.name}".`);
+    const { from: column = entry.name, shaping } = readShaping(part, readSettings(part, 'mapping', shapingSettings));
     const path = resolvePath(table.name, field, entry.name.split('.'), tables);
     if ('fault' in path) {
       if (path.fault) entry.refuse(path.fault);
     } else if (parts.has(describePath(path))) {
       entry.refuse(`"by" names ${describePath(path)} twice. Remove one.`);
-    } else if (column !== undefined) {
-      parts.set(describePath(path), { ...path, columns: [column] });
+    } else {
+      parts.set(describePath(path), { ...path, columns: [column], shaping });
     }
   }
   return [...parts.values()];
+}
+
+/** A target is made from the values that it was looked for by, so those must be enough for one. */
+function checkCreatable(setting: Entry, target: TableDefinition, by: LookupPart[]): void {
+  const given = by.map(({ through, field }) => (through.length === 0 ? field.name : undefined));
+  const lacking = [...target.fields.values()].find(
+    ({ name, required }) => (required || target.key.includes(name)) && !given.includes(name),
+  );
+  if (given.includes(undefined)) {
+    setting.refuse(
+      `"onMissing: create" cannot make a ${target.name} from a lookup that follows a reference. Import those first.`,
+    );
+  } else if (lacking) {
+    setting.refuse(`"onMissing: create" cannot make a ${target.name} without its ${lacking.name}. Add that to "by".`);
+  }
 }

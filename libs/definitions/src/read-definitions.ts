@@ -4,6 +4,7 @@ import type { Bundle } from './bundle.js';
 import { readChain } from './chains.js';
 import type { Entry } from './entry.js';
 import { readEvent } from './events.js';
+import { checkPrecedence } from './identity.js';
 import { limits } from './limits.js';
 import { checkCount } from './names.js';
 import { ROOT_FILE, type Problems } from './problems.js';
@@ -47,10 +48,12 @@ export function readDefinitions(files: Entry[], problems: Problems): Definitions
       sections.flatMap((written) => written[section]?.named() ?? []),
     );
 
-  const tables = readTables(gather('tables'));
+  const tableEntries = gather('tables');
+  const tables = readTables(tableEntries);
   const queues = readQueues(gather('queues'));
   const scope: Scope = { tables, queues, problems, scripts: new Map(), mappingCount: 0 };
   const chains = new Map([...gather('chains')].map(([name, entry]) => [name, readChain(entry, scope)]));
+  checkPrecedence(tableEntries, tables.definitions, chains);
   const events = new Map([...gather('events')].map(([name, entry]) => [name, readEvent(entry, scope)]));
   const archive = readArchiveRules(gather('archive'), scope);
   const properties = readProperties(gather('properties'));

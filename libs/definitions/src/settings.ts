@@ -1,7 +1,6 @@
 import type { z } from 'zod';
 import type { Entry } from './entry.js';
 import { didYouMean, nearest } from './nearest.js';
-import { notSupportedYet, notYet } from './not-yet.js';
 import { text } from './values.js';
 
 /** Marks a setting that has a reader of its own, and so is handed over as it is written. */
@@ -31,7 +30,6 @@ export function readSettings<Of extends Shape>(block: Entry, kind: string, shape
 }
 
 function explainUnknownKey({ name, value }: Entry, kind: string, keys: string[]): string {
-  if (notYet.settings[kind]?.includes(name)) return `${notSupportedYet(name)} Remove it from this ${kind}.`;
   const hint =
     didYouMean(name, keys) ||
     (value === null ? ' Inside { }, a value with a comma needs quotes.' : ` The keys are: ${keys.join(', ')}.`);
@@ -44,9 +42,6 @@ export function readValue<Value>(entry: Entry, schema: z.ZodType<Value>): Value 
     return entry.refuse(`"${name}" lacks a value. If null or ~ is meant as text, put quotes around it.`);
   const result = schema.safeParse(value);
   if (result.success) return result.data;
-  if (typeof value === 'string' && Object.hasOwn(notYet.values, name) && notYet.values[name]?.includes(value)) {
-    return entry.refuse(notSupportedYet(`${name}: ${value}`));
-  }
   return entry.refuse(`"${name}" ${result.error.issues[0]?.message}`);
 }
 

@@ -3,6 +3,7 @@ import { depthFirst } from './depth-first.js';
 import type { Entry } from './entry.js';
 import { checkSharedColumns, readParents } from './extension.js';
 import { readField } from './fields.js';
+import { foldJunk, readPrecedence } from './identity.js';
 import { limits } from './limits.js';
 import { checkCount, checkIdentifier, unknown } from './names.js';
 import { forbid, nested, readList, readSettings, requireOneOf, type Settings } from './settings.js';
@@ -14,7 +15,15 @@ export interface Tables {
   broken: Set<string>;
 }
 
-const tableSettings = { key: nested, fields: nested, extends: text, display: text } as const;
+const tableSettings = {
+  key: nested,
+  fields: nested,
+  extends: text,
+  display: text,
+  alternateKeys: nested,
+  junk: nested,
+  precedence: nested,
+} as const;
 
 export function readTables(entries: Map<string, Entry>): Tables {
   const names = new Set(entries.keys());
@@ -59,7 +68,12 @@ function readTable(
   checkIdentifier(entry, 'table');
   const noFields = `The table "${entry.name}" needs "fields", such as { name: text }.`;
   requireOneOf(entry, ['fields', 'extends'], noFields);
-  if (parent) forbid(entry, ['key'], `comes from "${parent.root}", whose records this table shares. Remove it.`);
+  if (parent)
+    forbid(
+      entry,
+      ['key', 'alternateKeys', 'junk', 'precedence'],
+      `comes from "${parent.root}", whose records this table shares. Remove it.`,
+    );
   else if (written.fields?.isEmptyBlock) written.fields.refuse(noFields);
 
   const fieldEntries = written.fields?.named() ?? [];
@@ -73,28 +87,48 @@ function readTable(
   }
 
   const fieldNames = fieldEntries.map(({ name }) => name);
-  const key = readList(parent ? undefined : written.key);
-  checkCount([...key.values()], limits.keyFields, 'fields in this key');
-  for (const [name, item] of key) {
-    const field = fields.get(name);
-    if (field) checkKeyField(field, item);
-    else if (fieldNames.length > 0 && !fieldNames.includes(name)) {
-      item.refuse(unknown('field', name, fieldNames, `the key of "${entry.name}"`));
+  const readKey = (list: Entry | undefined): string[] => {
+    const items = readList(list);
+    checkCount([...items.values()], limits.keyFields, 'fields in this key');
+    for (const [name, item] of items) {
+      const field = fields.get(name);
+      if (field) checkKeyField(field, item, list === written.key ? undefined : entry.name);
+      else if (fieldNames.length > 0 && !fieldNames.includes(name)) {
+        item.refuse(unknown('field', name, fieldNames, `the key of "${entry.name}"`));
+      }
     }
+    return [...items.keys()];
+  };
+  const key = parent?.key ?? readKey(written.key);
+  checkCount(written.alternateKeys?.items() ?? [], limits.alternateKeys, 'alternate keys');
+  const alternateKeys =
+    parent?.alternateKeys ??
+    written.alternateKeys
+      ?.items()
+      .map(readKey)
+      .filter(({ length }) => length > 0) ??
+    [];
+  if (!parent && key.length === 0) forbid(entry, ['alternateKeys', 'junk'], 'needs a "key". Add one.');
+  const identifying = [key, ...alternateKeys].flat();
+  const junk = [...readList(written.junk).keys()].map(foldJunk);
+  for (const field of fields.values()) {
+    if (junk.length > 0 && field.type !== 'reference' && identifying.includes(field.name)) field.junk = junk;
   }
 
   const { name, place } = entry;
   const table: TableDefinition = {
     name,
     place,
-    key: parent?.key ?? [...key.keys()],
+    key,
+    alternateKeys,
+    precedence: parent?.precedence ?? (written.precedence && readPrecedence(written.precedence)),
     fields,
     display: undefined,
     ancestors: parent ? [parent.name, ...parent.ancestors] : [],
     root: parent?.root ?? name,
     classes: [name],
   };
-  const whole = fields.size > 0 && [...fieldNames, ...table.key].every((each) => fields.has(each));
+  const whole = fields.size > 0 && [...fieldNames, ...identifying].every((each) => fields.has(each));
   if (whole) table.display = readDisplay(entry, written.display, table, parent);
   return { table, whole };
 }
@@ -117,10 +151,13 @@ function readDisplay(
     );
 }
 
-function checkKeyField(field: FieldDefinition, item: Entry): void {
+/** `alternateOf` is the table, where the key is an alternate one. */
+function checkKeyField(field: FieldDefinition, item: Entry, alternateOf: string | undefined): void {
   if (field.type === 'json') {
     item.refuse(`The json field "${field.name}" cannot be part of a key. Make it text, or choose another field.`);
-  } else if (field.type === 'reference' && field.onDelete === 'clear') {
+  } else if (field.type === 'reference' && field.references === alternateOf) {
+    item.refuse(`The self reference "${field.name}" cannot be part of a key. Choose another field.`);
+  } else if (field.type === 'reference' && field.onDelete === 'clear' && alternateOf === undefined) {
     item.refuse(`"onDelete: clear" on "${field.name}" would empty a part of the key. Use restrict or cascade.`);
   }
 }

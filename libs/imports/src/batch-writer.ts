@@ -1,19 +1,23 @@
 import type { Attempt } from '#cluster';
-import { isDeadlock, isRefusedData, type Transaction } from '#database';
+import { findRefused, isDeadlock, isRefusedData, type Transaction } from '#database';
 import {
+  type BatchPlace,
   ConcurrentWrite,
+  copyLead,
   copyRecords,
+  dropByMode,
+  isArchivable,
   linkSelfReferences,
   lockOutWriters,
-  mergeStage,
   newRecordIds,
   Stage,
+  writeStage,
 } from '#records';
-import { findRefused } from './find-refused.js';
+import { logIdentification, logsPayloads } from './diagnostics.js';
 import type { ImportPlan } from './import-plan.js';
 import type { BatchPreparer } from './prepare-batch.js';
-import { type BatchCounts, writeReceipt, writeUnloadedRows } from './receipts.js';
-import { Rejection, unresolvedReference } from './rejection.js';
+import { type BatchCounts, noCounts, writeReceipt, writeUnloadedRows } from './receipts.js';
+import { refusedByDatabase, Rejection, unresolvedReference } from './rejection.js';
 import type { Scan } from './scan.js';
 
 /**
@@ -29,6 +33,8 @@ const ALL_NEW_SAMPLE = 1_000;
 /** Writes batches, each group of them in one transaction with one receipt. */
 export class BatchWriter {
   private readonly linksToItself: boolean;
+  /** Whether an index would refuse any row that COPY should not have written. */
+  private readonly mayCopy: boolean;
 
   constructor(
     private readonly attempt: Attempt,
@@ -37,16 +43,21 @@ export class BatchWriter {
     private readonly preparer: BatchPreparer,
     private expectNew: boolean,
   ) {
-    this.linksToItself = plan.target.selfReferences.length > 0;
+    const { target, keyless } = plan;
+    this.linksToItself = target.selfReferences.length > 0;
+    // Only a table that is empty, archive and all, can be known to hold no archived double.
+    this.mayCopy = target.mode !== 'update' && (expectNew || keyless || !isArchivable(target.bundle, target.table));
   }
 
   async write(batches: number[]): Promise<BatchCounts> {
     const refused = new Map<number, Rejection>();
-    let way: Way = this.linksToItself ? 'merge-alone' : this.expectNew ? 'copy' : 'merge';
+    const started = Date.now();
+    const copies = this.expectNew && this.mayCopy && !logsPayloads(this.attempt.log, this.plan.definition);
+    let way: Way = this.linksToItself ? 'merge-alone' : copies ? 'copy' : 'merge';
     for (let collisions = 0; ;) {
       const tx = await this.attempt.begin();
       try {
-        if (way === 'merge-alone' || way === 'find-refused') await lockOutWriters(tx, this.plan.table);
+        if (way === 'merge-alone' || way === 'find-refused') await lockOutWriters(tx, this.plan.target);
         if (way === 'find-refused') {
           await this.findRefused(tx, batches, refused);
           way = 'merge-alone';
@@ -55,10 +66,16 @@ export class BatchWriter {
           if (counts) {
             await this.attempt.commit(tx, 'receipt', 1);
             for (const batch of batches) this.scan.forget(batch);
+            this.attempt.log.write('debug', `Wrote batch ${batches[0]! + 1}`, {
+              way,
+              ...counts,
+              ms: Date.now() - started,
+            });
             return counts;
           }
         }
         await tx.rollBack();
+        this.preparer.forgetReferences();
       } catch (error) {
         await tx.rollBack();
         const collided = isDeadlock(error) || error instanceof ConcurrentWrite;
@@ -78,46 +95,76 @@ export class BatchWriter {
     expectNew: boolean,
   ): Promise<BatchCounts | undefined> {
     const { target } = this.plan;
-    const importSet = this.scan.set.id;
+    const place = { importSet: this.scan.set.id, batch: batches[0]! };
     const ids = newRecordIds();
-    const counts: BatchCounts = { inserted: 0, updated: 0, unchanged: 0, skipped: 0, rejected: 0 };
+    const counts = noCounts();
     let stage: Stage | undefined;
-    const pass = { ids, refused, importSet: expectNew ? importSet : undefined };
+    const pass = { ids, refused, lead: expectNew ? copyLead(target, place.importSet) : undefined };
     let sent = 0;
 
     for (const batch of batches) {
-      const { records, count, unloaded, unchanged } = await this.preparer.prepare(tx, batch, pass);
+      const { records, count, unloaded, unchanged, skipped } = await this.preparer.prepare(tx, batch, pass);
       counts.unchanged += unchanged;
+      counts.skipped += skipped;
       for (const { why } of unloaded) counts[why.outcome]++;
-      await writeUnloadedRows(tx, importSet, unloaded);
+      await writeUnloadedRows(tx, place.importSet, unloaded);
       sent += count;
       if (count === 0) continue;
       if (expectNew) await copyRecords(tx, target, records);
       else await (stage ??= await Stage.create(tx, target)).add(records);
       this.attempt.reportProgress();
     }
-    let written = { inserted: sent, updated: 0 };
+    counts.inserted = sent;
     if (stage) {
+      const passedOver = await dropByMode(tx, target);
       if (await this.refuseFromStage(tx, stage, refused)) return undefined;
-      written = await mergeStage(tx, target, importSet, batches[0]!);
-      this.expectNew = this.plan.keyless || (written.inserted === sent && sent >= ALL_NEW_SAMPLE);
+      if (logsPayloads(this.attempt.log, this.plan.definition))
+        await logIdentification(this.attempt.log, this.scan, stage);
+      const { inserted, updated, archived } = await writeStage(tx, target, place);
+      await this.noteSkips(tx, place, passedOver, archived);
+      const skipped = passedOver.length + archived.length;
+      Object.assign(counts, {
+        inserted,
+        updated,
+        skipped: counts.skipped + skipped,
+        unchanged: counts.unchanged + sent - inserted - updated - skipped,
+      });
+      this.expectNew = this.plan.keyless || (inserted === sent && sent >= ALL_NEW_SAMPLE);
     }
-
-    Object.assign(counts, written).unchanged += sent - written.inserted - written.updated;
-    const { chain = '', import: name = '' } = this.attempt.claim.labels;
-    await writeReceipt(tx, { importSet, batch: batches[0]!, counts, ids, labels: { chain, import: name } });
+    await writeReceipt(tx, this.attempt, { ...place, counts, ids });
     return counts;
+  }
+
+  private noteSkips(tx: Transaction, { importSet }: BatchPlace, byMode: number[], archived: number[]): Promise<void> {
+    const { mode } = this.plan.definition;
+    const entries = (lines: number[], why: Rejection) => lines.map((line) => ({ line, raw: new Uint8Array(), why }));
+    return writeUnloadedRows(tx, importSet, [
+      ...entries(
+        byMode,
+        Rejection.skip(
+          'mode',
+          `its record ${mode === 'insert' ? 'exists' : 'does not exist'}, and the mode is ${mode}.`,
+        ),
+      ),
+      ...entries(archived, Rejection.skip('archived', 'its record is archived, and it says nothing new.')),
+    ]);
   }
 
   /** Whether any staged row turns out unable to load. */
   private async refuseFromStage(tx: Transaction, stage: Stage, refused: Map<number, Rejection>): Promise<boolean> {
-    const incomplete = await stage.findIncomplete();
-    for (const { line, field } of incomplete) {
+    const before = refused.size;
+    for (const { line, field } of await stage.findIncomplete()) {
       refused.set(line, new Rejection('missing_value', `the record is new, and needs a value for ${field}.`, field));
     }
-    if (incomplete.length > 0 || !this.linksToItself) return incomplete.length > 0;
+    for (const { line, name } of await stage.findOtherClasses()) {
+      refused.set(
+        line,
+        new Rejection('other_class', `its key is that of a ${name}, which is no kind of ${this.plan.table.name}.`),
+      );
+    }
+    if (refused.size > before || !this.linksToItself) return refused.size > before;
 
-    const unlinked = await linkSelfReferences(tx, this.plan.target);
+    const unlinked = await linkSelfReferences(tx, this.plan.target, this.scan.set.id);
     for (const { line, mapping, lookup, matches } of unlinked) {
       const column = this.scan.reader.columnNames((slot) => slot.mapping === mapping);
       refused.set(line, unresolvedReference(mapping, column, lookup, matches));
@@ -133,19 +180,22 @@ export class BatchWriter {
       this.attempt.reportProgress();
       await stage.clear();
       await fill(records);
-      await mergeStage(tx, this.plan.target, this.scan.set.id, batches[0]!);
+      await dropByMode(tx, this.plan.target);
+      await writeStage(tx, this.plan.target, { importSet: this.scan.set.id, batch: batches[0]! });
     };
+    const refuse: Parameters<typeof findRefused<string>>[3] = (record, error) =>
+      refused.set(Number.parseInt(record), refusedByDatabase(error));
     // A constraint may concern a self reference, so such records are all staged and linked before any is tried.
     const write = this.linksToItself ? add : merging(add);
     const refusedBefore = refused.size;
     const ids = newRecordIds();
     for (const batch of batches) {
       const { records } = await this.preparer.prepare(tx, batch, { ids, refused });
-      await findRefused(tx, Buffer.concat(records).toString().split('\n').slice(0, -1), write, refused);
+      await findRefused(tx, Buffer.concat(records).toString().split('\n').slice(0, -1), write, refuse);
       this.attempt.reportProgress();
     }
     if (!this.linksToItself || refused.size > refusedBefore || (await this.refuseFromStage(tx, stage, refused))) return;
     const restore = (lines: string[]): Promise<void> => stage.restore(lines[0]!, lines.at(-1)!);
-    await findRefused(tx, await stage.setAside(), merging(restore), refused);
+    await findRefused(tx, await stage.setAside(), merging(restore), refuse);
   }
 }

@@ -26,7 +26,20 @@ export const noDuplicates: Duplicates = {
 export async function findDuplicates(scan: Scan, rule: ImportDefinition['onDuplicate']): Promise<Duplicates> {
   const { set, reader } = scan;
   const total = set.totalRows;
-  const index = new HashIndex(scan.words, 2, total);
+  const keys = reader.identifiers.map((_, identifier) => {
+    const { words, offset, stride } = scan.keysOf(identifier);
+    const has = (row: number): boolean => (words[stride * row + offset]! | words[stride * row + offset + 1]!) !== 0;
+    return { has, index: new HashIndex(words, offset, total, stride) };
+  });
+  /** A row wins if no winner before it shares any of its identifiers. */
+  function winnerOver(row: number): number {
+    for (const { has, index } of keys) {
+      const rival = has(row) ? index.findLike(row) : -1;
+      if (rival !== -1) return rival;
+    }
+    for (const { has, index } of keys) if (has(row)) index.add(row);
+    return row;
+  }
   // For each row that shares its key, the winner's number plus one.
   let contests: Uint32Array | undefined;
   // A later file or page goes first, and so wins. Within one, the rule decides.
@@ -34,7 +47,7 @@ export async function findDuplicates(scan: Scan, rule: ImportDefinition['onDupli
     const { firstRow } = set.parts[part]!;
     for (let step = 0; step < end - firstRow; step++) {
       const row = rule === 'last' ? end - 1 - step : firstRow + step;
-      const winner = scan.hasKey(row) ? index.add(row) : row;
+      const winner = winnerOver(row);
       if (winner === row) continue;
       contests ??= new Uint32Array(total);
       contests[row] = contests[winner] = winner + 1;
@@ -49,7 +62,7 @@ export async function findDuplicates(scan: Scan, rule: ImportDefinition['onDupli
     rows?.forEachReadable(set.layout, (cells, row, line) => {
       lines[row] = line;
       // A second hash, so that two keys which merely share the first are not taken for one.
-      keyChecks[row] = hasher.h32(reader.keyOf(cells) ?? '');
+      if (keys.length === 1) keyChecks[row] = hasher.h32(reader.keyOf(cells, 0) ?? '');
       contents[row] = hasher.h64(reader.contentOf(cells));
     });
   }

@@ -4,11 +4,12 @@ export class HashIndex {
   private readonly slots: Uint32Array;
   private readonly mask: number;
 
-  /** Entry N's hash is at `words[4 * N + offset]` and the word after. */
+  /** Entry N's hash is at `words[stride * N + offset]` and the word after. */
   constructor(
     private readonly words: Uint32Array,
     private readonly offset: number,
     capacity: number,
+    private readonly stride = 4,
   ) {
     this.slots = new Uint32Array(2 ** Math.ceil(Math.log2(capacity * 1.5 + 2)));
     this.mask = this.slots.length - 1;
@@ -19,9 +20,15 @@ export class HashIndex {
     return this.slots[this.slotOf(low, high)]! - 1;
   }
 
+  /** The first entry added with this entry's hash, or -1. */
+  findLike(entry: number): number {
+    const at = this.stride * entry + this.offset;
+    return this.find(this.words[at]!, this.words[at + 1]!);
+  }
+
   /** Gives the first entry added with this entry's hash, which may be itself. */
   add(entry: number): number {
-    const at = 4 * entry + this.offset;
+    const at = this.stride * entry + this.offset;
     const slot = this.slotOf(this.words[at]!, this.words[at + 1]!);
     return (this.slots[slot] ||= entry + 1) - 1;
   }
@@ -29,7 +36,7 @@ export class HashIndex {
   private slotOf(low: number, high: number): number {
     for (let slot = high & this.mask; ; slot = (slot + 1) & this.mask) {
       const entry = this.slots[slot]!;
-      const at = 4 * (entry - 1) + this.offset;
+      const at = this.stride * (entry - 1) + this.offset;
       if (entry === 0 || (this.words[at] === low && this.words[at + 1] === high)) return slot;
     }
   }

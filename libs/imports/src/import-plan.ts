@@ -1,55 +1,93 @@
-import type { Queryable } from '#database';
-import type { Bundle, ImportDefinition, Mapping, ReferenceMapping, TableDefinition } from '#definitions';
-import { readLeftoverFingerprints, readSoundFingerprints, type WriteTarget } from '#records';
+import type { Attempt } from '#cluster';
+import {
+  type Bundle,
+  type ImportDefinition,
+  importsInto,
+  type Mapping,
+  type ReferenceMapping,
+  type TableDefinition,
+} from '#definitions';
+import {
+  type Ranking,
+  readArchivedFingerprints,
+  readLeftoverFingerprints,
+  readSoundFingerprints,
+  type WriteTarget,
+} from '#records';
 import type { Layout } from '#sources';
+import { isDiagnosed } from './diagnostics.js';
 import { KnownRows } from './known-rows.js';
 import { matchColumns, type MatchedColumns } from './match-columns.js';
 import { type Conventions, RowReader } from './row-reader.js';
 
+export interface PlanBasis {
+  bundle: Bundle;
+  definition: ImportDefinition;
+  ranking: Ranking | undefined;
+  /** Earlier import sets of this import whose records could not all be taken back. */
+  leftovers: string[];
+}
+
+const NONE = Buffer.alloc(0);
+
 /** What an import will do with a source, once its header is known. */
 export class ImportPlan {
+  readonly definition: ImportDefinition;
   readonly table: TableDefinition;
   readonly keyless: boolean;
   readonly target: WriteTarget;
   readonly columns: MatchedColumns;
 
   constructor(
-    bundle: Bundle,
-    readonly definition: ImportDefinition,
+    private readonly basis: PlanBasis,
     private readonly layout: Layout,
-    /** Earlier import sets of this import whose records could not all be taken back. */
-    private readonly leftovers: string[],
   ) {
+    const { bundle, definition, ranking } = basis;
     const table = bundle.tables.get(definition.table)!;
-    this.table = table;
-    this.keyless = table.key.length === 0;
+    [this.definition, this.table] = [definition, table];
+    this.keyless = definition.identifiers.length === 0;
     this.columns = matchColumns(definition, table, layout);
     const mappings = this.columns.matched.map(({ mapping }) => mapping);
     const isSelfReference = (mapping: Mapping): mapping is ReferenceMapping =>
-      mapping.kind === 'reference' && mapping.field.references === table.name;
-    const imports = [...bundle.chains.values()].flatMap((chain) => [...chain.imports.values()]);
+      mapping.kind === 'reference' && bundle.tables.get(mapping.field.references)!.root === table.root;
     this.target = {
+      bundle,
       table,
+      ranking,
       mappings: mappings.filter((mapping) => !isSelfReference(mapping)),
       selfReferences: mappings.filter(isSelfReference),
-      shared: imports.some((other) => other !== definition && other.table === table.name),
+      identifiers: this.columns.identifiers,
+      supplier: definition.supplier,
+      mode: definition.mode,
+      shared: importsInto(bundle, table.root).length > 1,
       omissions: layout.typed === true,
     };
   }
 
   reader(conventions?: Conventions): RowReader {
-    return new RowReader(this.table, this.layout, this.columns.matched, conventions);
+    const { supplier, mode, ranking } = this.target;
+    return new RowReader(this.layout, this.columns, conventions, [supplier, mode, ranking]);
   }
 
-  async knownRows(database: Queryable, reader: RowReader): Promise<KnownRows> {
-    let fingerprints: Buffer = Buffer.alloc(0);
+  async knownRows({ database, log }: Attempt, { mapHash }: RowReader): Promise<KnownRows> {
+    const {
+      target,
+      basis: { leftovers },
+    } = this;
     if (this.keyless) {
-      if (this.leftovers.length > 0)
-        fingerprints = await readLeftoverFingerprints(database, this.table.name, this.leftovers);
-    } else if (this.target.selfReferences.length === 0) {
-      // With a self reference, any other row of the set can change what an unchanged row points to.
-      fingerprints = await readSoundFingerprints(database, this.target, reader.mapHash);
+      return new KnownRows(
+        leftovers.length > 0 ? await readLeftoverFingerprints(database, target.table.root, leftovers) : NONE,
+        NONE,
+        true,
+      );
     }
-    return new KnownRows(fingerprints, this.keyless);
+    // With a self reference, any other row of the set can change what an unchanged row points to.
+    const comparesAll = target.selfReferences.length > 0 || isDiagnosed(log, this.definition);
+    const live = comparesAll ? NONE : await readSoundFingerprints(database, target, mapHash);
+    return new KnownRows(
+      live,
+      target.bundle.archive.size > 0 ? await readArchivedFingerprints(database, target, mapHash) : NONE,
+      false,
+    );
   }
 }

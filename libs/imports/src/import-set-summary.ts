@@ -8,6 +8,7 @@ export interface ImportSetSummary {
   totalRows: number;
   notes: string[];
   rows: RowCounts;
+  removed: number;
 }
 
 /** The current import set of each of these imports that has one, with the sums of its receipts. */
@@ -19,7 +20,8 @@ export function readImportSets(database: Queryable, runImports: string[]): Promi
           'inserted', coalesce(sum(inserted), 0), 'updated', coalesce(sum(updated), 0),
           'unchanged', coalesce(sum(unchanged), 0), 'skipped', coalesce(sum(skipped), 0),
           'rejected', coalesce(sum(rejected), 0))
-        from catena.receipt where import_set = s.id) as rows
+        from catena.receipt where import_set = s.id) as rows,
+       (select coalesce(sum(removed), 0)::int from catena.receipt where import_set = s.id) as removed
      from catena.import_set s where run_import = any($1) and not discarded`,
     [runImports],
   );

@@ -7,6 +7,7 @@ interface NewImportSet {
   runImport: string;
   table: string;
   keyless: boolean;
+  dataSource: string;
   file: string;
   layout: Layout;
   incremental: boolean;
@@ -48,9 +49,9 @@ export class ImportSet {
 
   static async create(database: Queryable, tx: Transaction, set: NewImportSet): Promise<ImportSet> {
     const { id } = await tx.one<{ id: string }>(
-      `insert into catena.import_set (run_import, table_name, keyless, file, layout, incremental, notes)
-       values ($1, $2, $3, $4, $5, $6, '{}') returning id`,
-      [set.runImport, set.table, set.keyless, set.file, set.layout, set.incremental],
+      `insert into catena.import_set (run_import, table_name, keyless, file, layout, incremental, data_source, notes)
+       values ($1, $2, $3, $4, $5, $6, $7, '{}') returning id`,
+      [set.runImport, set.table, set.keyless, set.file, set.layout, set.incremental, set.dataSource],
     );
     return new ImportSet(database, id, set.file, set.layout, [], set.incremental, [0]);
   }
@@ -94,6 +95,10 @@ export class ImportSet {
   describeLine(line: number, from = line): string {
     const place = placeOf(this.parts, line);
     return `${place.part === placeOf(this.parts, from).part ? '' : `${place.file} `}${place.unit} ${place.line}`;
+  }
+
+  async addNote(tx: Transaction, note: string): Promise<void> {
+    await tx.query('update catena.import_set set notes = notes || $2::text where id = $1', [this.id, note]);
   }
 
   async recordSettled(tx: Transaction, settled: Record<string, string>): Promise<void> {

@@ -43,7 +43,7 @@ export class IncrementalRead {
     const key = createHash('sha256').update(identity).digest('base64');
     const [last] = await attempt.database.query<{ value: string | null; slackMs: number }>(
       `select mark as value, mark_slack_ms as "slackMs" from catena.import_set s join catena.run_import i on i.id = s.run_import
-       where mark_key = $1 and not discarded and i.state = 'succeeded' order by s.id desc limit 1`,
+       where mark_key = $1 and not discarded and not take_back and i.state = 'succeeded' order by s.id desc limit 1`,
       [key],
     );
     const kept = full ? undefined : last;

@@ -7,7 +7,13 @@ export class KnownRows {
   /** In a table with no key, a record stands for one row, however many are alike. */
   private readonly unclaimed: Uint32Array | undefined;
 
-  constructor(fingerprints: Buffer, keyless: boolean) {
+  /** The entries from here on are of archived records. */
+  readonly firstArchived: number;
+
+  constructor(live: Buffer, archived: Buffer, keyless: boolean) {
+    this.firstArchived = live.length / 16;
+    const fingerprints = archived.length === 0 ? live : Buffer.alloc(live.length + archived.length);
+    if (fingerprints !== live) archived.copy(fingerprints, live.copy(fingerprints));
     this.words = new Uint32Array(fingerprints.buffer, fingerprints.byteOffset, fingerprints.length / 4);
     const count = this.words.length / 4;
     this.index = new HashIndex(this.words, 0, count);

@@ -1,13 +1,22 @@
 import type { Attempt } from '#cluster';
 import { storableText } from '#database';
-import type { ImportDefinition, TableDefinition } from '#definitions';
-import { type Feed, type Layout, openFeed, type Rows, SourceError } from '#sources';
-import type { ImportPlan } from './import-plan.js';
+import {
+  type Feed,
+  feedOfWholeRows,
+  type FeedRequest,
+  isRootColumn,
+  openFeed,
+  readWholeRows,
+  type Rows,
+  SourceError,
+} from '#sources';
+import { ImportPlan, type PlanBasis } from './import-plan.js';
 import { ImportSet } from './import-set.js';
 import type { KnownRows } from './known-rows.js';
 import { checkDocuments, checkHeader, wantedColumns } from './match-columns.js';
 import type { OpenSource } from './open-source.js';
 import { Scan } from './scan.js';
+import { transformedRows } from './transform-script.js';
 
 const CHUNKS_IN_FLIGHT = 8;
 /** How far reading may run ahead while PostgreSQL gathers the table's fingerprints. */
@@ -21,11 +30,10 @@ export interface Loaded {
   scan: Scan | undefined;
 }
 
-interface Loading {
-  definition: ImportDefinition;
-  table: TableDefinition;
-  planFor: (layout: Layout) => ImportPlan;
+interface Loading extends PlanBasis {
   notes: string[];
+  /** It then leaves no mark, and its rows are not scanned. */
+  dryRun: boolean;
 }
 
 /**
@@ -37,12 +45,7 @@ export async function loadImportSet(
   source: OpenSource,
   loading: Loading,
 ): Promise<Loaded | undefined> {
-  const { definition, table } = loading;
-  const feed = await openFeed(source.parts, source.reading, {
-    wanted: wantedColumns(definition),
-    batchSize: definition.batchSize,
-    checkHeader: (part, header) => checkHeader(definition, table, part, header),
-  });
+  const feed = await openRows(attempt, source, loading);
   try {
     return await storeFeed(attempt, source, feed, loading);
   } finally {
@@ -50,18 +53,36 @@ export async function loadImportSet(
   }
 }
 
+async function openRows(
+  attempt: Attempt,
+  { parts, reading }: OpenSource,
+  { bundle, definition }: Loading,
+): Promise<Feed> {
+  const request: FeedRequest = {
+    wanted: wantedColumns(definition),
+    batchSize: definition.batchSize,
+    checkHeader: (part, header) => checkHeader(definition, bundle.tables.get(definition.table)!, part, header),
+  };
+  if (!definition.transform) return openFeed(parts, reading, request);
+  const rootColumns = request.wanted.map(({ names }) => names[0]!).filter(isRootColumn);
+  const rows = readWholeRows(parts, reading, { rootColumns, onNote: (note) => attempt.log.write('info', note) });
+  return feedOfWholeRows(transformedRows(attempt, bundle, definition.transform, rows), request);
+}
+
 async function storeFeed(
   attempt: Attempt,
   source: OpenSource,
   feed: Feed,
-  { definition, table, planFor, notes }: Loading,
+  loading: Loading,
 ): Promise<Loaded | undefined> {
+  const { definition, notes, dryRun } = loading;
   const { layout, batches } = feed;
   const { incremental } = source;
-  const plan = planFor(layout);
+  const plan = new ImportPlan(loading, layout);
+  const { table } = plan;
   const reader = plan.reader();
   let known: KnownRows | undefined;
-  const knowing = plan.knownRows(attempt.database, reader).then((rows) => (known = rows));
+  const knowing = plan.knownRows(attempt, reader).then((rows) => (known = rows));
   knowing.catch(() => {});
 
   const tx = await attempt.begin();
@@ -71,9 +92,13 @@ async function storeFeed(
     keyless: plan.keyless,
     file: source.name,
     layout,
-    incremental: incremental?.since !== undefined,
+    dataSource: definition.dataSource,
+    // Neither an upload in place of an incremental source nor a file of mended rejects is the whole feed.
+    incremental: incremental
+      ? incremental.since !== undefined
+      : definition.source.incremental !== undefined || layout.guarded,
   });
-  let scan: Scan | undefined = new Scan(set, reader);
+  let scan = dryRun ? undefined : new Scan(set, reader);
   const storing: Promise<void>[] = [];
   const hashed: [batch: number, rows: Rows][] = [];
   const compareHashed = (table: KnownRows): void => {
@@ -105,7 +130,7 @@ async function storeFeed(
     : [];
   // A self reference makes an import one transaction, which is not worth it for a column that no row has.
   const lacksSelfReference = plan.target.selfReferences.some(
-    (mapping) => !seenColumns.includes(layout.columns[reader.slots[reader.firstSlot.get(mapping)!]!.column]!),
+    (mapping) => !seenColumns.includes(layout.columns[reader.slots[reader.firstSlot.get(mapping)!]!.columns[0]!] ?? ''),
   );
   const narrowed = layout.columns.map((name) => (seenColumns.includes(name) ? name : ''));
   const replan = lacksSelfReference && set.totalRows > 0 && incremental?.since === undefined;
@@ -113,8 +138,8 @@ async function storeFeed(
     layout: replan ? { ...layout, columns: narrowed } : layout,
     parts,
     notes: [...notes, ...summary.notes, ...onDocuments].map((note) => storableText(source.scrub(note))),
-    mark: incremental?.end(parts.length),
+    mark: dryRun ? undefined : incremental?.end(parts.length),
   });
   await attempt.commit(tx, 'import-set', 1);
-  return replan ? { set, plan: planFor(set.layout), scan: undefined } : { set, plan, scan };
+  return replan ? { set, plan: new ImportPlan(loading, set.layout), scan: undefined } : { set, plan, scan };
 }

@@ -1,6 +1,8 @@
 import {
   didYouMean,
+  type FieldDefinition,
   type ImportDefinition,
+  isNativeKey,
   type Mapping,
   type ReferenceMapping,
   type TableDefinition,
@@ -14,34 +16,40 @@ import {
   SourceError,
   type WantedColumn,
 } from '#sources';
+import { inputsOf } from './map/inputs.js';
+import type { MatchedTest } from './map/row-filter.js';
+import { NOTE_COLUMN } from './transform-script.js';
 
-/** A mapping that the source has columns for: one for a value, and one for each part of a reference's lookup. */
+/** A mapping that the source has columns for: those of each of its inputs. */
 export interface MatchedMapping {
   mapping: Mapping;
-  columns: number[];
+  columns: number[][];
 }
 
 export interface MatchedColumns {
   matched: MatchedMapping[];
+  /** Those that the source has all the columns of. */
+  identifiers: FieldDefinition[][];
+  tests: MatchedTest[];
+  /** Where a transform script's notes are, if it has one. */
+  noteColumn: number | undefined;
   notes: string[];
 }
 
-/** For each column that a mapping needs, the names that would do. */
-function namesFor(mapping: Mapping): string[][] {
-  return mapping.kind === 'value' ? [[mapping.column]] : mapping.by.map((part) => part.columns);
-}
-
-export function wantedColumns({ mappings, source }: ImportDefinition): WantedColumn[] {
+export function wantedColumns({ mappings, source, filter, transform }: ImportDefinition): WantedColumn[] {
   const wanted = new Map<string, WantedColumn>();
   for (const mapping of mappings) {
-    for (const names of namesFor(mapping)) {
-      const other = wanted.get(names[0]!);
-      const json = mapping.field.type === 'json' && (other?.json ?? true);
-      wanted.set(names[0]!, { names: [...new Set([...(other?.names ?? []), ...names])], json });
+    for (const { columns, shaping } of inputsOf(mapping)) {
+      for (const names of columns) {
+        const other = wanted.get(names[0]!);
+        const json = mapping.field.type === 'json' && !shaping?.ops.length && (other?.json ?? true);
+        wanted.set(names[0]!, { names: [...new Set([...(other?.names ?? []), ...names])], json });
+      }
     }
   }
-  const marked = source.incremental?.column;
-  if (marked !== undefined && !wanted.has(marked)) wanted.set(marked, { names: [marked] });
+  for (const name of [source.incremental?.column, ...filter.map(({ column }) => column), transform && NOTE_COLUMN]) {
+    if (name !== undefined && !wanted.has(name)) wanted.set(name, { names: [name] });
+  }
   return [...wanted.values()];
 }
 
@@ -70,7 +78,12 @@ export function checkDocuments(
 ): string[] {
   const mappings = definition.mappings.map((mapping) => ({ ...mapping, named: mapping.named && !incremental }));
   try {
-    return matchColumns({ ...definition, mappings }, table, plainLayout(columns), name).notes;
+    return matchColumns(
+      { ...definition, mappings, filter: incremental ? [] : definition.filter },
+      table,
+      plainLayout(columns),
+      name,
+    ).notes;
   } catch (error) {
     if (!(error instanceof SourceError) || definition.source.rows !== undefined || definition.source.kind === 'script')
       throw error;
@@ -102,37 +115,63 @@ export function matchColumns(
   }
 
   const matched: MatchedMapping[] = [];
-  const unfilled: string[] = [];
+  const unfilled = new Map<string, string | undefined>();
   for (const mapping of definition.mappings) {
     const { name } = mapping.field;
-    const isKey = table.key.includes(name);
-    const needed = namesFor(mapping);
-    if (mapping.kind === 'reference' && needed.length === 0 && (isKey || find(name) !== undefined))
+    const inputs = inputsOf(mapping);
+    if (mapping.kind === 'reference' && inputs.length === 0 && (table.key.includes(name) || find(name) !== undefined))
       fail(needsBy(mapping));
-    const columns = needed.map((names) =>
-      names.reduce<number | undefined>((found, each) => found ?? find(each), undefined),
+    let missing: string | undefined;
+    const columns = inputs.map((input) =>
+      input.columns.flatMap((names) => {
+        const column = names.reduce<number | undefined>((found, each) => found ?? find(each), undefined);
+        if (column === undefined && !input.shaping?.optional) missing ??= names[0];
+        return column ?? [];
+      }),
     );
-    const missing = needed[columns.indexOf(undefined)]?.[0];
-    if (missing !== undefined && (isKey || mapping.named)) {
-      const purpose = isKey ? `the key of ${table.name} needs` : `the map names for ${name}`;
-      fail(`there is no column "${missing}", which ${purpose}.${hint(missing, layout)}`);
+    if (missing !== undefined && mapping.named && !table.key.includes(name)) {
+      fail(
+        `there is no column "${missing}", which ${isNativeKey(mapping.field) ? 'is the nativeKey' : `the map names for ${name}`}.${hint(missing, layout)}`,
+      );
     }
-    if (missing !== undefined || needed.length === 0) unfilled.push(name);
-    else matched.push({ mapping, columns: columns as number[] });
+    if (missing !== undefined || inputs.length === 0) unfilled.set(name, missing);
+    else matched.push({ mapping, columns });
   }
-  if (matched.length === 0) fail(`no column is named like a field of ${table.name}.${hint(unfilled[0]!, layout)}`);
+  const identifiers = definition.identifiers.filter((fields) => !fields.some(({ name }) => unfilled.has(name)));
+  // Another identifier may stand in for the key, unless the map names a column for it.
+  const keyless = definition.mappings.find(
+    ({ field, named }) =>
+      table.key.includes(field.name) && unfilled.has(field.name) && (named || identifiers.length === 0),
+  );
+  if (keyless) {
+    const missing = unfilled.get(keyless.field.name)!;
+    fail(`there is no column "${missing}", which the key of ${table.name} needs.${hint(missing, layout)}`);
+  }
+  if (matched.every(({ columns }) => columns.flat().length === 0))
+    fail(`no column is named like a field of ${table.name}.${hint([...unfilled.keys()][0] ?? '', layout)}`);
+  const tests = definition.filter.map((test) => ({
+    ...test,
+    position:
+      find(test.column) ??
+      fail(`there is no column "${test.column}", which the filter names.${hint(test.column, layout)}`),
+  }));
+  const noteColumn = definition.transform && find(NOTE_COLUMN);
 
-  const used = new Set(matched.flatMap(({ columns }) => columns));
+  const used = new Set([
+    ...matched.flatMap(({ columns }) => columns.flat()),
+    ...tests.map(({ position }) => position),
+    noteColumn,
+  ]);
   const marked = definition.source.incremental?.column;
   if (marked !== undefined) used.add(find(marked) ?? -1);
   const unused = layout.columns.filter(
     (name, column) => name.trim() && !used.has(column) && !(layout.guarded && column === 0),
   );
   const notes = [
-    unfilled.length > 0 && `Fields with no column, left as they are: ${unfilled.join(', ')}.`,
+    unfilled.size > 0 && `Fields with no column, left as they are: ${[...unfilled.keys()].join(', ')}.`,
     unused.length > 0 && `Unused columns: ${listed(unused)}.`,
   ];
-  return { matched, notes: notes.filter((note) => note !== false) };
+  return { matched, identifiers, tests, noteColumn, notes: notes.filter((note) => note !== false) };
 }
 
 const needsBy = ({ field }: ReferenceMapping): string =>

@@ -1,14 +1,17 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Attempt } from '#cluster';
 import { copyText, type Queryable } from '#database';
 import type { Mapping } from '#definitions';
-import type { CopyLines, RecordIds } from '#records';
+import { type CopyLines, createTargets, type Lookup, type RecordIds, wantedSql } from '#records';
 import { type Cell, placeOf, type Rows } from '#sources';
+import { logValues } from './diagnostics.js';
 import type { Duplicates } from './duplicates.js';
 import type { ImportPlan } from './import-plan.js';
 import { lookupOf, ReferenceResolver, type Target } from './reference-resolver.js';
 import { Rejection } from './rejection.js';
 import type { Values } from './row-reader.js';
 import type { Scan } from './scan.js';
+import { SCRIPT_THREW } from './transform-script.js';
 
 export interface UnloadedRow {
   line: number;
@@ -23,6 +26,8 @@ export interface PreparedBatch {
   count: number;
   unloaded: UnloadedRow[];
   unchanged: number;
+  /** Those that were passed over without being read, and so have no entry. */
+  skipped: number;
 }
 
 /** One try at writing a batch. */
@@ -31,7 +36,7 @@ interface Pass {
   /** The lines that PostgreSQL has already turned down. */
   refused: Map<number, Rejection>;
   /** Given where the records go straight into the table, not the stage. */
-  importSet?: string | undefined;
+  lead?: string | undefined;
 }
 
 /** Turns a batch's rows into records that are ready for COPY. */
@@ -40,30 +45,41 @@ export class BatchPreparer {
   private lastInLine = Promise.resolve();
 
   constructor(
+    private readonly attempt: Attempt,
     private readonly plan: ImportPlan,
     private readonly scan: Scan,
     private readonly duplicates: Duplicates,
+    /** By row. */
+    private readonly conflicts: Map<number, Rejection>,
   ) {
-    const { reader } = scan;
-    for (const mapping of plan.target.mappings) {
-      if (mapping.kind === 'reference') this.resolvers.set(mapping, new ReferenceResolver(reader, mapping));
+    const { bundle, mappings } = plan.target;
+    for (const mapping of mappings) {
+      if (mapping.kind !== 'reference') continue;
+      // On its own, since other batches will refer to them whatever becomes of this one.
+      const create = (lookups: Lookup[]): Promise<void> =>
+        attempt.retryingTransaction('targets', 0, (tx) =>
+          createTargets(tx, bundle, mapping, scan.set.id, wantedSql(mapping, lookups)),
+        );
+      this.resolvers.set(mapping, new ReferenceResolver(bundle, scan.reader, mapping, create));
     }
   }
 
   async prepare(tx: Queryable, batch: number, pass: Pass): Promise<PreparedBatch> {
-    const { scan, duplicates } = this;
+    const { scan, duplicates, conflicts } = this;
     const [first, end] = scan.set.rowRange(batch);
-    const rows = await scan.rows(batch, (row) => !scan.isUnchanged(row) || duplicates.lost(row));
-    const prepared: PreparedBatch = {
-      records: [],
-      count: 0,
-      unloaded: [],
-      unchanged: end - first - (rows?.count ?? 0),
-    };
+    const isWanted = (row: number): boolean =>
+      !scan.isUnchanged(row) || duplicates.lost(row) || (conflicts.size > 0 && conflicts.has(row));
+    const rows = await scan.rows(batch, isWanted);
+    const prepared: PreparedBatch = { records: [], count: 0, unloaded: [], unchanged: 0, skipped: 0 };
+    const skipsKnown = this.plan.definition.mode === 'insert' && !this.plan.keyless;
+    for (let row = first; row < end; row++) {
+      if (!isWanted(row)) prepared[skipsKnown || scan.isArchived(row) ? 'skipped' : 'unchanged']++;
+    }
     if (!rows) return prepared;
     // One batch at a time. Side by side they would all be ready at once, and this thread and PostgreSQL would take turns idling.
     const preparing = this.lastInLine.then(async () => {
       for (const slice of rows.slices()) {
+        if (pass.refused.size === 0) logValues(this.attempt.log, scan, slice);
         await this.prepareSlice(tx, slice, pass, prepared);
         // The other batches' connections must be fed meanwhile.
         await nextTurn();
@@ -80,15 +96,28 @@ export class BatchPreparer {
 
   private async prepareSlice(tx: Queryable, rows: Rows, pass: Pass, prepared: PreparedBatch): Promise<void> {
     const { scan } = this;
-    const unload = (index: number, why: Rejection): void =>
-      void prepared.unloaded.push({ line: rows.line(index), raw: rows.raw(index), why });
+    const allCells = rows.cells(scan.set.layout);
+    const unload = (index: number, why: Rejection): void => {
+      const cells = allCells[index]!;
+      const origin = Array.isArray(cells) && why.outcome === 'rejected' && scan.reader.noteOf(cells);
+      if (origin)
+        why = new Rejection(
+          why.reason,
+          `${why.message} The transform script made it from ${origin}.`,
+          why.column,
+          why.value,
+        );
+      prepared.unloaded.push({ line: rows.line(index), raw: rows.raw(index), why });
+    };
 
     const [indexes, readRows]: [number[], Values[]] = [[], []];
-    const allCells = rows.cells(scan.set.layout);
     allCells.forEach((cells, index) => {
       const values = Array.isArray(cells)
         ? (pass.refused.get(rows.line(index)) ?? this.read(cells, rows, index))
-        : new Rejection('malformed_row', `${cells.problem}.`);
+        : new Rejection(
+            cells.problem.startsWith(SCRIPT_THREW) ? 'transform_failed' : 'malformed_row',
+            `${cells.problem}.`,
+          );
       if (values instanceof Rejection) return unload(index, values);
       indexes.push(index);
       readRows.push(values);
@@ -103,7 +132,7 @@ export class BatchPreparer {
 
     const hashes = scan.hashesAsHex(rows.ordinals);
     const mapHash = scan.reader.mapHash.toString('hex');
-    const listsOmissions = this.plan.target.omissions && pass.importSet === undefined;
+    const listsOmissions = this.plan.target.omissions && pass.lead === undefined;
     let text = '';
     readRows.forEach((values, position) => {
       const index = indexes[position]!;
@@ -112,7 +141,7 @@ export class BatchPreparer {
       const line = rows.line(index);
       const rowHashes = hashes.slice(32 * index, 32 * index + 32);
       const omitted = listsOmissions ? this.omitted(allCells[index] as Cell[]) : '';
-      text += `${pass.importSet ?? line}\t${pass.ids.of(line)}\t\\\\x${rowHashes}${mapHash}${written}${this.lookups(values)}${omitted}\n`;
+      text += `${pass.lead ?? line}\t${pass.ids.of(line)}\t\\\\x${rowHashes}${mapHash}${written}${this.lookups(values)}${omitted}\n`;
       prepared.count++;
     });
     if (text) prepared.records.push(Buffer.from(text));
@@ -121,7 +150,7 @@ export class BatchPreparer {
   private read(cells: Cell[], rows: Rows, index: number): Values | Rejection {
     const { reader } = this.scan;
     const row = rows.ordinals[index]!;
-    if (!this.duplicates.lost(row)) return reader.read(cells);
+    if (!this.duplicates.lost(row)) return reader.skipOf(cells) ?? this.conflicts.get(row) ?? reader.read(cells);
 
     const { winnerLine, identical } = this.duplicates.defeatOf(row);
     const [column, key] = [reader.columnNames(({ isKey }) => isKey), reader.keyText(cells)];
@@ -130,7 +159,7 @@ export class BatchPreparer {
     const inLaterPart = placeOf(set.parts, winnerLine).part !== placeOf(set.parts, line).part;
     if (identical || inLaterPart || this.plan.definition.onDuplicate === 'last') {
       const message = identical ? `it is the same as ${winner}.` : `${winner} replaces it.`;
-      return new Rejection('duplicate_key', message, column, key, 'skipped');
+      return Rejection.skip('duplicate_key', message, column, key);
     }
     const message = `${set.describeLine(line)} has the same key as ${winner}, with other values. The first counts; \`onDuplicate: last\` takes the last instead.`;
     return new Rejection('duplicate_key', message, column, key);

@@ -1,3 +1,4 @@
+import type { Attempt } from '#cluster';
 import { type RowCounts, rowOutcomes } from '#contracts';
 import { copyText, type Queryable, storableText, type Transaction } from '#database';
 import type { RecordIds } from '#records';
@@ -11,15 +12,19 @@ export interface Receipt {
   batch: number;
   counts: BatchCounts;
   ids: RecordIds;
-  labels: { chain: string; import: string };
+  removed?: number;
 }
 
+export const noCounts = (): BatchCounts => ({ inserted: 0, updated: 0, unchanged: 0, skipped: 0, rejected: 0 });
+
 /** Commits with the batch's records. A later attempt runs only the batches that have none. */
-export async function writeReceipt(tx: Transaction, { importSet, batch, counts, ids, labels }: Receipt): Promise<void> {
+export async function writeReceipt(tx: Transaction, { claim }: Attempt, receipt: Receipt): Promise<void> {
+  const { importSet, batch, counts, ids, removed = 0 } = receipt;
+  const labels = { chain: claim.labels.chain!, import: claim.labels.import! };
   await tx.query(
-    `insert into catena.receipt (import_set, batch, first_id, last_id, ${rowOutcomes.join(', ')})
-     values ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-    [importSet, batch, ids.first, ids.last, ...rowOutcomes.map((outcome) => counts[outcome])],
+    `insert into catena.receipt (import_set, batch, first_id, last_id, removed, ${rowOutcomes.join(', ')})
+     values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`,
+    [importSet, batch, ids.first, ids.last, removed, ...rowOutcomes.map((outcome) => counts[outcome])],
   );
   await addTallies(
     tx,

@@ -1,6 +1,14 @@
 import type { Queryable } from '#database';
-import type { ReferenceMapping } from '#definitions';
-import { findCaseTwins, findTargets, type Lookup, type Match, MISSING_TARGET, NO_TARGET } from '#records';
+import type { Bundle, ReferenceMapping } from '#definitions';
+import {
+  findArchivedTargets,
+  findCaseTwins,
+  findTargets,
+  type Lookup,
+  type Match,
+  MISSING_TARGET,
+  NO_TARGET,
+} from '#records';
 import { type Rejection, unresolvedReference } from './rejection.js';
 import type { RowReader, Values } from './row-reader.js';
 
@@ -25,9 +33,12 @@ export class ReferenceResolver {
   private remembered = new Map<string, Target | Rejection>();
   private twinSearchesLeft = TWIN_SEARCHES;
 
+  /** Without `create`, it only looks. */
   constructor(
+    private readonly bundle: Bundle,
     private readonly reader: RowReader,
     private readonly mapping: ReferenceMapping,
+    private readonly create?: (lookups: Lookup[]) => Promise<void>,
   ) {}
 
   /** One result for each row. */
@@ -54,9 +65,19 @@ export class ReferenceResolver {
 
   private async find(tx: Queryable, lookups: Lookup[]): Promise<(Target | Rejection)[]> {
     const { mapping } = this;
-    const found = new Map<number, Match>(
-      (await findTargets(tx, mapping, lookups)).map((match) => [match.index, match]),
-    );
+    const found = new Map<number, Match>();
+    /** Looks for those that have not been found yet. */
+    const look = async (search: (missing: Lookup[]) => Promise<Match[]>): Promise<void> => {
+      const missing = [...lookups.keys()].filter((index) => !found.has(index));
+      if (missing.length === 0) return;
+      for (const match of await search(missing.map((index) => lookups[index]!)))
+        found.set(missing[match.index]!, match);
+    };
+    await look((missing) => findTargets(tx, mapping, missing));
+    await look((missing) => findArchivedTargets(tx, this.bundle, mapping, missing));
+    const { create } = this;
+    if (create && mapping.onMissing === 'create')
+      await look((missing) => create(missing).then(() => findTargets(tx, mapping, missing)));
     const twins = new Map<Lookup, Lookup>();
     if (found.size < lookups.length && mapping.onMissing === 'reject' && this.twinSearchesLeft-- > 0) {
       const missing = lookups.filter((_, index) => !found.has(index));

@@ -1,18 +1,25 @@
+import type { DatabaseError } from 'pg';
 import type { RejectReason } from '#contracts';
 import type { ReferenceMapping } from '#definitions';
 import type { Lookup } from '#records';
 
 const SHOWN_CHARACTERS = 200;
 
+type SkipReason = 'duplicate_key' | 'filtered' | 'mode' | 'archived';
+
 /** Why a row is not loaded. */
 export class Rejection {
   constructor(
-    readonly reason: RejectReason,
+    readonly reason: RejectReason | SkipReason,
     readonly message: string,
     readonly column: string | null = null,
     readonly value: string | null = null,
     readonly outcome: 'rejected' | 'skipped' = 'rejected',
   ) {}
+
+  static skip(reason: SkipReason, message: string, column?: string, value?: string): Rejection {
+    return new Rejection(reason, message, column, value, 'skipped');
+  }
 }
 
 export const shown = (value: string): string =>
@@ -52,4 +59,9 @@ export function unresolvedReference(
     ? ` ${quoted(twin![differing]!)} differs only in case; set \`match: ignore-case\` on ${(part.through.at(-1) ?? mapping.field).references}.${part.field.name} to accept it.`
     : '';
   return reject('missing_reference', `no ${target} has the ${described}.${advice}`);
+}
+
+export function refusedByDatabase({ message, detail, column }: DatabaseError): Rejection {
+  const more = detail && !detail.startsWith('Failing row') ? ` ${shown(detail)}` : '';
+  return new Rejection('refused_by_database', `PostgreSQL refused it: ${shown(message)}.${more}`, column);
 }

@@ -1,23 +1,16 @@
 import { createHash } from 'node:crypto';
-import type { Mapping, TableDefinition } from '#definitions';
-import { type Convention, Invalid, type ValueReader, valueReader } from '#records';
+import { CLASS, type Mapping } from '#definitions';
+import { type Convention, Invalid } from '#records';
 import { type Cell, type Layout, textOf } from '#sources';
-import type { MatchedMapping } from './match-columns.js';
+import { inputsOf } from './map/inputs.js';
+import { compileFilter } from './map/row-filter.js';
+import { Slot } from './map/slot.js';
+import type { MatchedColumns } from './match-columns.js';
 import { quoted, Rejection, shown } from './rejection.js';
-import { orTyped, typedReader } from './typed-values.js';
+import { SKIPPED_NOTE } from './transform-script.js';
 
 /** Raise it when the same row and map come to give other values, so that stored fingerprints stop counting. */
 const READING_RULES = 1;
-
-/** One cell that a mapping takes. */
-export interface Slot {
-  column: number;
-  reader: ValueReader;
-  readTyped: ValueReader['read'];
-  mapping: Mapping;
-  isKey: boolean;
-  trims: boolean;
-}
 
 /** By slot. Undefined where no value called for a survey of the columns. */
 export type Conventions = (Convention | undefined)[] | undefined;
@@ -30,64 +23,72 @@ export class RowReader {
   readonly slots: Slot[] = [];
   /** Where each mapping's slots start. */
   readonly firstSlot = new Map<Mapping, number>();
+  /** The slots of each identifier. */
+  readonly identifiers: Slot[][];
   /** Changes with anything that decides what a row's bytes mean. */
   readonly mapHash: Buffer;
-  private readonly keySlots: Slot[];
   private readonly surveyedSlots: Slot[];
+  private readonly classSlot: Slot | undefined;
+  private readonly failedTest: ReturnType<typeof compileFilter>;
 
+  /** `settings` is whatever else decides what a row does to its record. */
   constructor(
-    table: TableDefinition,
     readonly layout: Layout,
-    matched: MatchedMapping[],
+    private readonly columns: MatchedColumns,
     readonly conventions: Conventions,
+    settings: unknown,
   ) {
-    for (const { mapping, columns } of matched) {
+    const { matched, identifiers, tests } = columns;
+    for (const { mapping, columns: positions } of matched) {
       this.firstSlot.set(mapping, this.slots.length);
-      const isKey = table.key.includes(mapping.field.name);
-      columns.forEach((column, part) => {
-        const field = mapping.kind === 'value' ? mapping.field : mapping.by[part]!.field;
-        const spelling = mapping.kind === 'value' ? mapping : field;
-        const ofText = valueReader(field, spelling, conventions?.[this.slots.length]);
-        const readTyped = typedReader(field, spelling, ofText);
-        const reader = layout.typed && layout.guarded ? orTyped(ofText, readTyped) : ofText;
-        const trims = isKey || mapping.field.type !== 'text' || field.choices !== undefined;
-        this.slots.push({ column, reader, readTyped, mapping, isKey, trims });
+      const isKey = identifiers.flat().includes(mapping.field);
+      inputsOf(mapping).forEach((input, part) => {
+        this.slots.push(new Slot(mapping, input, positions[part]!, isKey, layout, conventions?.[this.slots.length]));
       });
     }
-    this.keySlots = this.slots.filter(({ isKey }) => isKey);
+    this.identifiers = identifiers.map((fields) => this.slots.filter(({ mapping }) => fields.includes(mapping.field)));
     this.surveyedSlots = conventions ? [] : this.slots.filter(({ reader }) => reader.survey);
-    const { delimiter, columns, trailingDelimiter, guarded, asCells, typed } = layout;
-    const meaning = [
-      READING_RULES,
-      delimiter,
-      columns,
-      trailingDelimiter,
-      guarded,
-      asCells,
-      typed,
-      table.key,
-      matched,
-      conventions,
-    ];
-    const text = JSON.stringify(meaning, (name, value: unknown) => (name === 'place' ? undefined : value));
+    this.classSlot = matched.some(({ mapping }) => mapping.classes)
+      ? this.slots.find(({ mapping }) => mapping.field.name === CLASS)
+      : undefined;
+    this.failedTest = compileFilter(tests);
+    const { delimiter, trailingDelimiter, guarded, asCells, typed } = layout;
+    const format = [READING_RULES, delimiter, layout.columns, trailingDelimiter, guarded, asCells, typed];
+    const meaning = [format, matched, identifiers, tests, conventions, settings];
+    const text = JSON.stringify(meaning, (name, value: unknown) =>
+      name === 'place' ? undefined : value instanceof Map ? [...value] : value,
+    );
     this.mapHash = createHash('sha256').update(text).digest().subarray(0, 8);
   }
 
   /** Whether the row has a value that cannot be read without a look at its whole column. */
   needsSurvey(cells: Cell[]): boolean {
     if (this.layout.settled && !this.conventions) return true;
-    for (const { column, reader } of this.surveyedSlots) {
-      const cell = cells[column];
-      if (typeof cell === 'string' && !reader.survey!.isPlain(cell)) return true;
+    for (const slot of this.surveyedSlots) {
+      const cell = slot.cell(cells);
+      if (typeof cell === 'string' && !slot.reader.survey!.isPlain(cell)) return true;
     }
     return false;
   }
 
-  /** Equal for two rows that mean one record. Undefined where the row has no complete key. */
-  keyOf(cells: Cell[]): string | undefined {
+  /** Why the import's filter or transform script passes over the row, if either does. */
+  skipOf(cells: Cell[]): Rejection | undefined {
+    if (this.noteOf(cells) === SKIPPED_NOTE) return Rejection.skip('filtered', 'the transform script skipped it.');
+    const test = this.columns.tests.length > 0 ? this.failedTest(cells) : undefined;
+    return (
+      test && Rejection.skip('filtered', 'the filter passes over it.', test.column, shown(textOf(cells[test.position])))
+    );
+  }
+
+  noteOf(cells: Cell[]): string {
+    return this.columns.noteColumn === undefined ? '' : textOf(cells[this.columns.noteColumn]);
+  }
+
+  /** Equal for two rows that mean one record by this identifier. Undefined where the row lacks a part of it. */
+  keyOf(cells: Cell[], identifier: number): string | undefined {
     let key: string | undefined;
-    for (const slot of this.keySlots) {
-      const value = readCell(slot, cells);
+    for (const slot of this.identifiers[identifier]!) {
+      const value = slot.read(cells);
       if (typeof value !== 'string') return undefined;
       key = key === undefined ? slot.reader.identity(value) : `${key}\0${slot.reader.identity(value)}`;
     }
@@ -97,66 +98,84 @@ export class RowReader {
   /** Equal for two rows that would store the same values. */
   contentOf(cells: Cell[]): string {
     const values = this.slots.map((slot) => {
-      if (cells[slot.column] === null) return 0;
-      const value = readCell(slot, cells);
-      return typeof value === 'string' ? slot.reader.identity(value) : value && [cells[slot.column]];
+      if (slot.isOmitted(cells)) return 0;
+      const value = slot.read(cells);
+      return typeof value === 'string' ? slot.reader.identity(value) : value && [slot.text(cells)];
     });
     return JSON.stringify(values);
   }
 
   read(cells: Cell[]): Values | Rejection {
     const values: Values = [];
+    const rowClass = this.classSlot?.read(cells);
+    let emptyKey: Slot | undefined;
     for (const slot of this.slots) {
-      const value = readCell(slot, cells);
+      if (rowClass !== undefined && slot.mapping.classes?.includes(rowClass as string) === false) {
+        values.push(null);
+        continue;
+      }
+      const value = slot.read(cells);
       if (value instanceof Invalid) {
-        const text = textOf(cells[slot.column]);
-        const message = `${quoted(text)} ${value.why}`.replace(/(?<![?.])$/, '.');
-        return new Rejection('invalid_value', message, this.columnName(slot), shown(text));
+        const [cell, text] = [slot.cell(cells), slot.text(cells)];
+        const message = `${quoted(cell instanceof Invalid ? text : textOf(cell))} ${value.why}`.replace(
+          /(?<![?.])$/,
+          '.',
+        );
+        return new Rejection('invalid_value', message, slot.name, shown(text));
       }
       if (value === null) {
         const { field, blank } = slot.mapping;
-        if (slot.isKey) return new Rejection('missing_key', 'the key is empty.', this.columnName(slot), '');
-        if (field.required && blank === 'clear' && cells[slot.column] !== null) {
-          return new Rejection(
-            'missing_value',
-            `it is empty, and ${field.name} is required.`,
-            this.columnName(slot),
-            '',
-          );
+        if (slot.isKey) emptyKey ??= slot;
+        if (slot.isKey && this.identifiers.length === 1) break;
+        if (field.required && blank === 'clear' && !slot.isOmitted(cells)) {
+          return new Rejection('missing_value', `it is empty, and ${field.name} is required.`, slot.name, '');
         }
       }
       values.push(value);
     }
-    return values;
+    if (!emptyKey || this.identifiers.some((_, identifier) => this.keyOf(cells, identifier) !== undefined))
+      return values;
+    const text = emptyKey.text(cells).trim();
+    const message = `the key is ${text ? `${quoted(text)}, which counts as ` : ''}empty${this.identifiers.length > 1 ? ', and so is every other' : ''}.`;
+    return new Rejection('missing_key', message, emptyKey.name, shown(text));
   }
 
   /** Whether the row says nothing of the field. A lookup with a blank part says that there is no target. */
   omits(mapping: Mapping, cells: Cell[]): boolean {
     const first = this.firstSlot.get(mapping)!;
-    if (mapping.kind === 'value') return cells[this.slots[first]!.column] === null;
-    const parts = this.slots.slice(first, first + mapping.by.length).map(({ column }) => cells[column]);
-    return parts.includes(null) && !parts.includes('');
+    if (mapping.kind === 'value') return this.slots[first]!.isOmitted(cells);
+    const parts = this.slots.slice(first, first + mapping.by.length);
+    return parts.some((slot) => slot.isOmitted(cells)) && !parts.some((slot) => slot.cell(cells) === '');
+  }
+
+  /** For diagnostics: each value through each step of the map. */
+  explain(cells: Cell[]): Record<string, string[]> {
+    return Object.fromEntries(
+      this.slots.map((slot) => {
+        const steps = [quoted(slot.text(cells))];
+        slot.cell(cells, steps);
+        const value = slot.read(cells);
+        return [
+          `${slot.name} -> ${slot.mapping.field.name}`,
+          [...steps, `read: ${value instanceof Invalid ? value.why : value && quoted(value)}`],
+        ];
+      }),
+    );
   }
 
   columnNames(of: (slot: Slot) => boolean): string {
     return this.slots
       .filter(of)
-      .map((slot) => this.columnName(slot))
+      .map(({ name }) => name)
       .join(', ');
   }
 
   keyText(cells: Cell[]): string {
-    return shown(this.keySlots.map(({ column }) => textOf(cells[column]).trim()).join(', '));
+    return shown(
+      this.slots
+        .filter(({ isKey }) => isKey)
+        .map((slot) => slot.text(cells).trim())
+        .join(', '),
+    );
   }
-
-  private columnName({ column }: Slot): string {
-    return this.layout.columns[column]!.trim();
-  }
-}
-
-function readCell({ column, reader, readTyped, trims }: Slot, cells: Cell[]): string | null | Invalid {
-  const cell = cells[column];
-  if (typeof cell !== 'string') return cell ? readTyped(cell[0]) : null;
-  const text = trims ? cell.trim() : cell;
-  return text === '' ? null : reader.read(text);
 }

@@ -1,22 +1,39 @@
 import type { Attempt, Ending } from '#cluster';
-import { type Layout, SourceError } from '#sources';
+import { SourceError } from '#sources';
 import { ImportPlan } from './import-plan.js';
 import { ImportSet } from './import-set.js';
 import { discardImportSet } from './import-set-summary.js';
 import { type Loaded, loadImportSet } from './load-import-set.js';
 import { type ImportJob, openSource } from './open-source.js';
+import { readRanking } from './read-ranking.js';
 import { scanImportSet } from './scan-import-set.js';
 import { takeBackImportSets } from './take-back-import-sets.js';
 import { transform } from './transform.js';
 
 /** One attempt at an import: load the source unless an earlier attempt has, then write what is left to write. */
-export async function runImport(attempt: Attempt, job: ImportJob): Promise<Ending> {
-  try {
-    const loaded = await findOrLoad(attempt, job);
+export function runImport(attempt: Attempt, job: ImportJob): Promise<Ending> {
+  return unlessSourceFails(job, async () => {
+    if (attempt.claim.fromBeginning) {
+      await attempt.transaction('discard', 0, (tx) => discardImportSet(tx, attempt.claim.runImport!, true));
+      await attempt.enterPhase('load');
+    }
+    const started = Date.now();
+    const loaded = await findOrLoad(attempt, job, false);
     if (!loaded) return { kind: 'hand-over' };
     const { set, plan } = loaded;
+    attempt.log.write('debug', 'Loaded the import set', {
+      rows: set.totalRows,
+      batches: set.batches.length,
+      ms: Date.now() - started,
+    });
     await attempt.enterPhase('transform');
-    return await transform(attempt, plan, loaded.scan ?? (await scanImportSet(attempt, set, plan)));
+    return transform(attempt, plan, loaded.scan ?? (await scanImportSet(attempt, set, plan)));
+  });
+}
+
+export async function unlessSourceFails(job: ImportJob, work: () => Promise<Ending>): Promise<Ending> {
+  try {
+    return await work();
   } catch (error) {
     if (!(error instanceof SourceError)) throw error;
     const { message } = error;
@@ -26,19 +43,17 @@ export async function runImport(attempt: Attempt, job: ImportJob): Promise<Endin
   }
 }
 
-async function findOrLoad(attempt: Attempt, job: ImportJob): Promise<Loaded | undefined> {
+/** Undefined where the node is stopping. */
+export async function findOrLoad(attempt: Attempt, job: ImportJob, dryRun: boolean): Promise<Loaded | undefined> {
   const { bundle, definition } = job;
   const runImport = attempt.claim.runImport!;
-  if (attempt.claim.fromBeginning) {
-    await attempt.transaction('discard', 0, (tx) => discardImportSet(tx, runImport, true));
-    await attempt.enterPhase('load');
-  }
-  const [leftovers, set] = await Promise.all([
-    takeBackImportSets(attempt, bundle),
+  const [leftovers, set, ranking] = await Promise.all([
+    takeBackImportSets(attempt, bundle, [runImport]),
     ImportSet.current(attempt.database, runImport),
+    readRanking(attempt, bundle, definition),
   ]);
-  const planFor = (layout: Layout): ImportPlan => new ImportPlan(bundle, definition, layout, leftovers.importSets);
-  if (set) return { set, plan: planFor(set.layout), scan: undefined };
+  const basis = { bundle, definition, ranking, leftovers: leftovers.importSets };
+  if (set) return { set, plan: new ImportPlan(basis, set.layout), scan: undefined };
 
   const notes =
     leftovers.records > 0
@@ -48,12 +63,7 @@ async function findOrLoad(attempt: Attempt, job: ImportJob): Promise<Loaded | un
       : [];
   const source = await openSource(attempt, job);
   try {
-    return await loadImportSet(attempt, source, {
-      definition,
-      table: bundle.tables.get(definition.table)!,
-      planFor,
-      notes,
-    });
+    return await loadImportSet(attempt, source, { ...basis, notes, dryRun });
   } catch (error) {
     if (attempt.handOver.aborted) return undefined;
     if (error instanceof Error && !(error instanceof DOMException))

@@ -14,7 +14,7 @@ export async function scanImportSet(attempt: Attempt, set: ImportSet, plan: Impo
 
   async function scanWith(reader: RowReader): Promise<Scan | undefined> {
     const scan = new Scan(set, reader);
-    const known = await plan.knownRows(attempt.database, reader);
+    const known = await plan.knownRows(attempt, reader);
     for await (const [batch, rows] of set.allRows()) {
       scan.hash(rows);
       if (!scan.compare(batch, rows, known)) return undefined;
@@ -27,8 +27,8 @@ export async function scanImportSet(attempt: Attempt, set: ImportSet, plan: Impo
   const scan = await scanWith(plain);
   if (scan) return scan;
   const conventions = await surveyColumns(set, plain, onBatch);
-  const settled = plain.slots.flatMap(({ column }, slot) =>
-    conventions?.[slot] ? [[set.layout.columns[column]!, conventions[slot]] as const] : [],
+  const settled = plain.slots.flatMap(({ columns: [column] }, slot) =>
+    conventions?.[slot] && column !== undefined ? [[set.layout.columns[column]!, conventions[slot]] as const] : [],
   );
   if (settled.length > 0)
     await attempt.transaction('import-set', 0, (tx) => set.recordSettled(tx, Object.fromEntries(settled)));

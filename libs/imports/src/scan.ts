@@ -5,13 +5,15 @@ import type { KnownRows } from './known-rows.js';
 import type { RowReader } from './row-reader.js';
 
 const UNCHANGED = 1;
-const HAS_KEY = 2;
+const ARCHIVED = 2;
 const KEPT_BYTES = 48 << 20;
 
 /** One pass over an import set before any write: each row's fingerprint, and whether the table already has it. */
 export class Scan {
   /** Four words for each row: the hash of its bytes, then the hash of its key. */
   words = new Uint32Array(0);
+  /** Two words for each row: the hash of each identifier after the first. A hash of 0 is none. */
+  private otherKeys: Uint32Array[];
   private flags = new Uint8Array(0);
   /** Rows that need writing, as far as they fit, so that most batches are never fetched back. */
   private readonly kept = new Map<number, Rows>();
@@ -20,7 +22,9 @@ export class Scan {
   constructor(
     readonly set: ImportSet,
     readonly reader: RowReader,
-  ) {}
+  ) {
+    this.otherKeys = reader.identifiers.slice(1).map(() => new Uint32Array(0));
+  }
 
   /** The part that can be done while the table's fingerprints are still on their way. */
   hash(rows: Rows): void {
@@ -38,18 +42,21 @@ export class Scan {
       // The record remembers its row's key too, so an unchanged row is never even parsed.
       words[4 * row + 2] = known.words[4 * entry + 2]!;
       words[4 * row + 3] = known.words[4 * entry + 3]!;
-      flags[row] = UNCHANGED | HAS_KEY;
+      flags[row] = entry < known.firstArchived ? UNCHANGED : UNCHANGED | ARCHIVED;
     }
 
-    const hashes = new BigUint64Array(words.buffer);
+    const hashes = [words, ...this.otherKeys].map(({ buffer }) => new BigUint64Array(buffer));
     const changed = rows.filter((row) => !this.isUnchanged(row));
     let needsSurvey = false;
-    changed.forEachReadable(reader.layout, (cells, row) => {
-      needsSurvey ||= reader.needsSurvey(cells);
-      const key = reader.keyOf(cells);
-      if (key === undefined) return;
-      hashes[2 * row + 1] = hasher.h64(key);
-      flags[row] = HAS_KEY;
+    // A fingerprint holds only one key.
+    (hashes.length > 1 ? rows : changed).forEachReadable(reader.layout, (cells, row) => {
+      // A row that is passed over is no other's duplicate.
+      if (reader.skipOf(cells)) return;
+      needsSurvey ||= !this.isUnchanged(row) && reader.needsSurvey(cells);
+      for (let identifier = 0; identifier < reader.identifiers.length; identifier++) {
+        const key = reader.keyOf(cells, identifier);
+        if (key !== undefined) hashes[identifier]![identifier === 0 ? 2 * row + 1 : row] = hasher.h64(key);
+      }
     });
     const size = changed.bytes.length + 32 * changed.count;
     if (this.keptBytes + size <= KEPT_BYTES) {
@@ -63,8 +70,15 @@ export class Scan {
     return (this.flags[row]! & UNCHANGED) !== 0;
   }
 
-  hasKey(row: number): boolean {
-    return (this.flags[row]! & HAS_KEY) !== 0;
+  isArchived(row: number): boolean {
+    return (this.flags[row]! & ARCHIVED) !== 0;
+  }
+
+  /** Where the rows' hashes of an identifier are. */
+  keysOf(identifier: number): { words: Uint32Array; offset: number; stride: number } {
+    return identifier === 0
+      ? { words: this.words, offset: 2, stride: 4 }
+      : { words: this.otherKeys[identifier - 1]!, offset: 0, stride: 2 };
   }
 
   /** The batch's wanted rows, from memory where it has them all. Undefined where none is wanted. */
@@ -94,9 +108,12 @@ export class Scan {
   private makeRoom(rows: number): void {
     if (rows <= this.flags.length) return;
     const capacity = Math.ceil(rows * 1.5);
-    const [words, flags] = [new Uint32Array(4 * capacity), new Uint8Array(capacity)];
-    words.set(this.words);
-    flags.set(this.flags);
-    [this.words, this.flags] = [words, flags];
+    const grown = <Items extends Uint32Array | Uint8Array>(items: Items, larger: Items): Items => (
+      larger.set(items),
+      larger
+    );
+    this.words = grown(this.words, new Uint32Array(4 * capacity));
+    this.flags = grown(this.flags, new Uint8Array(capacity));
+    this.otherKeys = this.otherKeys.map((keys) => grown(keys, new Uint32Array(2 * capacity)));
   }
 }

@@ -4,6 +4,14 @@ import type { Bundle, ScriptSource } from '#definitions';
 import { runAlone, ScriptTransaction } from '#scripts';
 import { type Access, type Part, SourceError } from '#sources';
 
+/** Nothing may change until the whole source has been read. */
+export const readOnlyTransaction = (attempt: Attempt): ScriptTransaction =>
+  new ScriptTransaction(async () => {
+    const tx = await attempt.begin();
+    await tx.query('set transaction read only');
+    return tx;
+  });
+
 /** The script's rows arrive as JSON Lines, no faster than they are taken. */
 export async function* scriptParts(
   attempt: Attempt,
@@ -14,12 +22,7 @@ export async function* scriptParts(
   const { labels } = attempt.claim;
   const bytes = new PassThrough().on('error', () => {});
   const stop = new AbortController();
-  // Nothing may change until the whole source has been read.
-  const transaction = new ScriptTransaction(async () => {
-    const tx = await attempt.begin();
-    await tx.query('set transaction read only');
-    return tx;
-  });
+  const transaction = readOnlyTransaction(attempt);
   const running = runAlone({
     definition: source,
     code: bundle.scripts.get(source.script)!,

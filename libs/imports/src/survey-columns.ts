@@ -6,17 +6,17 @@ import type { Conventions, RowReader } from './row-reader.js';
 export async function surveyColumns(set: ImportSet, reader: RowReader, onBatch: () => void): Promise<Conventions> {
   const { settled = {}, columns: names } = set.layout;
   const columns = reader.slots.map((slot) => {
-    const name = names[slot.column]!;
+    const name = names[slot.columns[0]!] ?? '';
     // A file of rejected rows brings along what the rest of its source proved.
     const proved = new Set(Object.hasOwn(settled, name) ? [settled[name] as Convention] : []);
-    return { ...slot, proved, allPlain: proved.size === 0 };
+    return { slot, proved, allPlain: proved.size === 0 };
   });
-  const surveyed = columns.filter((column) => column.reader.survey);
+  const surveyed = columns.filter((column) => column.slot.reader.survey);
   for await (const [, rows] of set.allRows()) {
     rows.forEachReadable(set.layout, (cells) => {
       for (const column of surveyed) {
-        const survey = column.reader.survey!;
-        const cell = cells[column.column];
+        const survey = column.slot.reader.survey!;
+        const cell = column.slot.cell(cells);
         if (typeof cell !== 'string') continue;
         const text = cell.trim();
         const isPlain = survey.isPlain(text);

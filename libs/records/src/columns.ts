@@ -29,15 +29,15 @@ export function keyFields(table: TableDefinition): FieldDefinition[] {
   return table.key.map((name) => table.fields.get(name)!);
 }
 
-/** The condition that two rows have one key; never true in a table with no key. */
-export function sameKey(table: TableDefinition, left: string, right: string): string {
+/** The condition that two rows agree in these fields. */
+export function sameValues(fields: FieldDefinition[], left: string, right: string): string {
   const of = (alias: string, field: FieldDefinition): string => comparable(field, `${alias}.${quote(field.name)}`);
-  return (
-    keyFields(table)
-      .map((field) => `${of(left, field)} = ${of(right, field)}`)
-      .join(' and ') || 'false'
-  );
+  return fields.map((field) => `${of(left, field)} = ${of(right, field)}`).join(' and ');
 }
+
+/** Never true in a table with no key. */
+export const sameKey = (table: TableDefinition, left: string, right: string): string =>
+  sameValues(keyFields(table), left, right) || 'false';
 
 /** The condition that a row of the root table, by this alias, is a record of the table. */
 export function inClasses({ ancestors, classes }: TableDefinition, alias: string): string {

@@ -1,5 +1,5 @@
-import { quote, type Queryable } from '#database';
-import type { ReferenceMapping } from '#definitions';
+import { literal, quote, type Queryable } from '#database';
+import type { Bundle, ReferenceMapping } from '#definitions';
 import { comparable, foldCase, sqlType, tableSql } from './columns.js';
 
 /** One value for each part of a mapping's `by`. */
@@ -44,24 +44,26 @@ export const partsSql = ({ by }: ReferenceMapping, alias: string): string =>
 export const witnessSql = (mapping: ReferenceMapping, alias: string): string =>
   `int8send(hash_record_extended(row(${partsSql(mapping, alias)}), 0))`;
 
-function wantedSql({ by }: ReferenceMapping): string {
+/** The lookups as a table `wanted`, of `part_N` and `place`. */
+export function wantedSql({ by }: ReferenceMapping, lookups: Lookup[]): { sql: string; params: string[][] } {
   const arrays = by.map((part, index) => `$${index + 1}::${sqlType(part.field)}[]`);
-  return `unnest(${arrays.join(', ')}) with ordinality wanted (${by.map((_, index) => `part_${index}`).join(', ')}, place)`;
+  return {
+    sql: `unnest(${arrays.join(', ')}) with ordinality wanted (${by.map((_, index) => `part_${index}`).join(', ')}, place)`,
+    params: by.map((_, index) => lookups.map((lookup) => lookup[index]!)),
+  };
 }
-
-const byPart = ({ by }: ReferenceMapping, lookups: Lookup[]): string[][] =>
-  by.map((_, index) => lookups.map((lookup) => lookup[index]!));
 
 /** Lookups that match nothing are left out. */
 export function findTargets(tx: Queryable, mapping: ReferenceMapping, lookups: Lookup[]): Promise<Match[]> {
   const same = mapping.by.map(
     (part, index) => `found.part_${index} = ${comparable(part.field, `wanted.part_${index}`)}`,
   );
+  const wanted = wantedSql(mapping, lookups);
   return tx.query<Match>(
     `select wanted.place::int - 1 as index, count(*)::int as matches, min(found.sys_id::text collate "C") as id,
        min(encode(${witnessSql(mapping, 'found')}, 'hex') collate "C") as witness
-     from ${wantedSql(mapping)} join ${candidatesSql(mapping)} found on ${same.join(' and ')} group by 1`,
-    byPart(mapping, lookups),
+     from ${wanted.sql} join ${candidatesSql(mapping)} found on ${same.join(' and ')} group by 1`,
+    wanted.params,
   );
 }
 
@@ -73,11 +75,34 @@ export function findCaseTwins(
 ): Promise<{ index: number; twin: Lookup }[]> {
   const folded = (alias: string): string[] =>
     mapping.by.map(({ field }, index) => (field.type === 'text' ? foldCase : String)(`${alias}.part_${index}`));
+  const wanted = wantedSql(mapping, lookups);
   return tx.query(
     `select distinct on (1) wanted.place::int - 1 as index,
        array[${mapping.by.map((_, index) => `found.part_${index}::text collate "C"`).join(', ')}] as twin
-     from ${wantedSql(mapping)} join ${candidatesSql(mapping)} found
+     from ${wanted.sql} join ${candidatesSql(mapping)} found
        on (${folded('found').join(', ')}) = (${folded('wanted').join(', ')}) order by 1, 2`,
-    byPart(mapping, lookups),
+    wanted.params,
+  );
+}
+
+/** Makes the targets that `wanted`, a table of `part_N`, finds none for. Each names the import set, for undo. */
+export async function createTargets(
+  tx: Queryable,
+  { tables }: Bundle,
+  mapping: ReferenceMapping,
+  importSet: string,
+  wanted: { sql: string; params: unknown[] },
+  existing = candidatesSql(mapping),
+): Promise<void> {
+  const { root, name } = tables.get(mapping.field.references)!;
+  const compared = mapping.by.map(({ field }, part) => comparable(field, `wanted.part_${part}`)).join(', ');
+  // A lookup need not be by a key, so there may be no index to keep two imports from making the same target.
+  await tx.query(`select pg_advisory_xact_lock(hashtextextended('catena.create ' || $1, 0))`, [root]);
+  await tx.query(
+    `insert into ${tableSql(root)} (sys_import_set, sys_class, ${mapping.by.map(({ field }) => quote(field.name)).join(', ')})
+     select distinct on (${compared}) ${importSet}, ${literal(name)}, ${partsSql(mapping, 'wanted')} from ${wanted.sql}
+     where not exists (select from ${existing} found where (${partsSql(mapping, 'found')}) = (${compared}))
+     order by ${compared}, ${partsSql(mapping, 'wanted')} on conflict do nothing`,
+    wanted.params,
   );
 }

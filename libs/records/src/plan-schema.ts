@@ -42,7 +42,11 @@ function createTable(tables: Tables, table: TableDefinition): SchemaChange {
     sys_class text not null default ${literal(name)},
     sys_created_at timestamptz not null default now(),
     sys_updated_at timestamptz not null default now(),
+    sys_retired_at timestamptz,
     sys_import_set bigint,
+    sys_suppliers integer[],
+    sys_offers jsonb,
+    sys_version xid,
     sys_seal xid default pg_current_xact_id()::xid,
     sys_fingerprint bytea)`;
   // One that extends another is only a view, which is among the rules.

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { Place } from '#contracts';
 import { literal, quote } from '#database';
-import { type Bundle, type FieldDefinition, ownFields, type TableDefinition } from '#definitions';
-import { comparable, inClasses, keyFields, sqlType, tableSql } from './columns.js';
+import { type Bundle, type FieldDefinition, isNativeKey, keysOf, ownFields, type TableDefinition } from '#definitions';
+import { comparable, inClasses, sqlType, tableSql } from './columns.js';
 import type { SchemaChange } from './schema-change.js';
 
 /** A key, foreign key, index, `not null` or view. Each is named after its own definition, so a changed one is a new one. */
@@ -20,9 +20,10 @@ export function rulesOf({ tables, chains }: Bundle): Map<string, Rule> {
   const rules = new Rules();
   for (const table of tables.values()) {
     if (table.root !== table.name) rules.view(table);
-    else if (table.key.length > 0) rules.index(table, keyFields(table), true);
+    else for (const fields of keysOf(table)) rules.index(table, fields, true);
     for (const field of ownFields(tables, table)) {
-      if (field.required || table.key.includes(field.name)) rules.required(table, field);
+      if (field.required || (table.key.includes(field.name) && table.alternateKeys.length === 0))
+        rules.required(table, field);
       if (field.type === 'reference') {
         rules.foreignKey(table, field, tables.get(field.references)!, onDeleteSql[field.onDelete]);
         // Without it, deleting each target would scan this whole table.
@@ -34,6 +35,12 @@ export function rulesOf({ tables, chains }: Bundle): Map<string, Rule> {
     }
   }
   const imports = [...chains.values()].flatMap((chain) => [...chain.imports.values()]);
+  for (const {
+    table,
+    identifiers: [[first] = []],
+  } of imports) {
+    if (first && isNativeKey(first)) rules.nativeKey(tables.get(tables.get(table)!.root)!, first);
+  }
   for (const mapping of imports.flatMap(({ mappings }) => mappings)) {
     if (mapping.kind !== 'reference' || mapping.byKey) continue;
     for (const { through, field } of mapping.by) {
@@ -61,7 +68,15 @@ class Rules extends Map<string, Rule> {
   }
 
   indexUnlessKey(table: TableDefinition, field: FieldDefinition): void {
-    if (table.key[0] !== field.name) this.index(table, [field]);
+    if (!keysOf(table).some(([first]) => first!.name === field.name)) this.index(table, [field]);
+  }
+
+  /** It outlives its imports: without it, one that came back would not know its records. */
+  nativeKey(table: TableDefinition, { name, place }: FieldDefinition): void {
+    const index = nameOf(table.name, 'key', name);
+    const sql = `alter table ${tableSql(table.name)} add if not exists ${quote(name)} text;
+      create unique index if not exists ${index} on ${tableSql(table.name)} (${quote(name)}) where ${quote(name)} is not null`;
+    this.set(index, { add: change(table, place, sql), drop: change(table, place, '') });
   }
 
   required(table: TableDefinition, field: FieldDefinition): void {
@@ -99,7 +114,9 @@ class Rules extends Map<string, Rule> {
 
   view(table: TableDefinition): void {
     const { name, root, place, fields } = table;
-    const columns = ['sys_id', ...fields.keys(), 'sys_class', 'sys_created_at', 'sys_updated_at'].map(quote);
+    const columns = ['sys_id', ...fields.keys(), 'sys_class', 'sys_created_at', 'sys_updated_at', 'sys_retired_at'].map(
+      quote,
+    );
     const create = `create view ${tableSql(name)} as select ${columns.join(', ')} from ${tableSql(root)} t
       where ${inClasses(table, 't')} with check option;
       alter view ${tableSql(name)} alter sys_class set default ${literal(name)}`;

@@ -1,8 +1,9 @@
 import { quote, type Transaction } from '#database';
-import type { ReferenceMapping } from '#definitions';
-import { comparable, sameKey, tableSql } from './columns.js';
-import { candidatesSql, type Lookup } from './lookups.js';
-import { keepsSql, lookupColumn, STAGE, type WriteTarget } from './stage.js';
+import { CLASS, type ReferenceMapping } from '#definitions';
+import { comparable, inClasses, tableSql } from './columns.js';
+import { candidatesSql, createTargets, type Lookup } from './lookups.js';
+import { lookupColumn, STAGE } from './stage.js';
+import { keepsSql, recordSql, type WriteTarget } from './write-target.js';
 
 /** A row whose self reference cannot be set. */
 export interface Unlinked {
@@ -17,11 +18,11 @@ export interface Unlinked {
  * With the whole import set in the stage, sets its self references against the table as it is about to be.
  * Where it gives any rows, the stage is of no more use: those must be left out, and the rest staged again.
  */
-export async function linkSelfReferences(tx: Transaction, target: WriteTarget): Promise<Unlinked[]> {
+export async function linkSelfReferences(tx: Transaction, target: WriteTarget, importSet: string): Promise<Unlinked[]> {
   const { table, selfReferences } = target;
   await tx.query(`set local work_mem = '64MB'; analyze ${STAGE} (sys_line, sys_id)`);
   await tx.query(
-    `update ${STAGE} s set sys_id = t.sys_id from ${tableSql(table.name)} t where ${sameKey(table, 't', 's')}`,
+    `update ${STAGE} s set sys_id = coalesce((select sys_id from ${recordSql(target, 't.sys_id')} t), sys_id)`,
   );
 
   for (const [reference, mapping] of selfReferences.entries()) {
@@ -29,18 +30,23 @@ export async function linkSelfReferences(tx: Transaction, target: WriteTarget): 
     const wanted = mapping.by.map((_, part) => `s.${lookupColumn(reference, part)}`);
     const parts = mapping.by.map((_, part) => `part_${part}`);
     const same = mapping.by.map(({ field }, part) => `found.part_${part} = ${comparable(field, wanted[part]!)}`);
+    const candidates = candidatesSql(mapping, wouldBeSql(target, mapping));
+    if (mapping.onMissing === 'create') {
+      const sql = `(select ${wanted.join(', ')} from ${STAGE} s where ${wanted[0]} is not null) wanted (${parts.join(', ')})`;
+      await createTargets(tx, target.bundle, mapping, importSet, { sql, params: [] }, candidates);
+    }
     await tx.query(
       `create temp table ${links} on commit drop as
        select s.sys_line as line, s.sys_id as id, array[${wanted.map((value) => `${value}::text`).join(', ')}] as lookup,
          found.target, coalesce(found.matches, 0) as matches
        from ${STAGE} s left join (
          select ${parts.join(', ')}, count(*)::int as matches, min(sys_id::text collate "C")::uuid as target
-         from ${candidatesSql(mapping, wouldBeSql(target, mapping))} candidate group by ${parts.join(', ')}
+         from ${candidates} candidate group by ${parts.join(', ')}
        ) found on ${same.join(' and ')}
        where ${wanted[0]} is not null;
        analyze ${links} (line, target, matches)`,
     );
-    const unlinked = await findUnlinked(tx, links, table.name, mapping);
+    const unlinked = await findUnlinked(tx, links, table.root, mapping);
     if (unlinked.length > 0) return unlinked;
     await tx.query(
       `update ${STAGE} s set ${quote(mapping.field.name)} = l.target from ${links} l where l.line = s.sys_line`,
@@ -50,7 +56,7 @@ export async function linkSelfReferences(tx: Transaction, target: WriteTarget): 
 }
 
 /** The table as it would be after the import, in the fields that the lookup starts from. */
-function wouldBeSql(target: WriteTarget, { by }: ReferenceMapping): string {
+function wouldBeSql(target: WriteTarget, { by, field: { references } }: ReferenceMapping): string {
   const { table, mappings } = target;
   const fields = [...new Set(by.map(({ through, field }) => (through[0] ?? field).name))];
   const values = fields.map((name) => {
@@ -59,7 +65,11 @@ function wouldBeSql(target: WriteTarget, { by }: ReferenceMapping): string {
     if (!mapping) return `t.${column}`;
     return `case when s.sys_id is null or ${keepsSql(target, mapping)} then t.${column} else s.${column} end as ${column}`;
   });
-  return `(select sys_id, ${values.join(', ')} from ${STAGE} s full join ${tableSql(table.name)} t using (sys_id))`;
+  const wanted = target.bundle.tables.get(references)!;
+  const willBe =
+    table.root === table.name && !mappings.some(({ field }) => field.name === CLASS) ? 'false' : inClasses(wanted, 's');
+  return `(select sys_id, ${values.join(', ')} from ${STAGE} s full join ${tableSql(table.root)} t using (sys_id)
+    where ${inClasses(wanted, 't')} or ${willBe})`;
 }
 
 async function findUnlinked(
@@ -68,7 +78,7 @@ async function findUnlinked(
   table: string,
   mapping: ReferenceMapping,
 ): Promise<Unlinked[]> {
-  const rejectsMissing = mapping.onMissing === 'reject';
+  const rejectsMissing = mapping.onMissing !== 'blank';
   const unresolved = rejectsMissing ? 'matches <> 1' : 'matches > 1';
   const [any] = await tx.query(`select from ${links} where ${unresolved} limit 1`);
   if (!any) return [];

@@ -1,22 +1,11 @@
 import { literal, quote, type Transaction } from '#database';
-import type { Mapping, ReferenceMapping, TableDefinition } from '#definitions';
-import { sameKey, sqlType, tableSql } from './columns.js';
-
-/** A table, and the fields of it that an import fills. */
-export interface WriteTarget {
-  table: TableDefinition;
-  /** All but the self references. */
-  mappings: Mapping[];
-  selfReferences: ReferenceMapping[];
-  /** Whether other imports write to the table too. */
-  shared: boolean;
-  /** Whether a row may omit a field, which then keeps its stored value. */
-  omissions: boolean;
-}
+import { CLASS } from '#definitions';
+import { sameValues, sqlType, tableSql } from './columns.js';
+import { isNewSql, recordSql, type WriteTarget } from './write-target.js';
 
 /**
  * Records in COPY's text format, whole lines to a piece: a leading number, a new id, the fingerprint, a value for each
- * mapping, and each self reference's lookup. The number is the row's line for the stage, and its import set for the table.
+ * mapping, and each self reference's lookup. The number is the row's line for the stage, and `copyLead` for the table.
  * With `omissions`, a line for the stage ends in a bit for each mapping and self reference, or NULL where it omits none.
  */
 export type CopyLines = Buffer[];
@@ -25,12 +14,6 @@ export const STAGE = 'pg_temp.sys_stage';
 const ASIDE = 'pg_temp.sys_aside';
 
 export const lookupColumn = (reference: number, part: number): string => `sys_lookup_${reference}_${part}`;
-
-/** The condition on which the staged row `s` leaves the mapping's field as it is. */
-export function keepsSql({ mappings, selfReferences, omissions }: WriteTarget, mapping: Mapping): string {
-  if (mapping.blank === 'keep') return `s.${quote(mapping.field.name)} is null`;
-  return omissions ? `get_bit(s.sys_omitted, ${[...mappings, ...selfReferences].indexOf(mapping)}) = 1` : 'false';
-}
 
 /** A temporary table of records on their way into the target. */
 export class Stage {
@@ -72,7 +55,7 @@ export class Stage {
   async setAside(): Promise<string[]> {
     const selfKeys = await this.tx.query<{ name: string }>(
       `select conname as name from pg_constraint where conrelid = $1::regclass and confrelid = conrelid and condeferrable`,
-      [tableSql(this.target.table.name)],
+      [tableSql(this.target.table.root)],
     );
     for (const { name } of selfKeys) await this.tx.query(`set constraints public.${quote(name)} deferred`);
     await this.tx.query(
@@ -89,11 +72,13 @@ export class Stage {
 
   /** Rows with no value for a required field, which can change a record but not make one. */
   async findIncomplete(): Promise<{ line: number; field: string }[]> {
-    const { table, mappings, selfReferences, omissions } = this.target;
+    const { table, mappings, selfReferences, identifiers, omissions } = this.target;
     const lacks = [...table.fields.values()].flatMap(({ name, required }) => {
       const mapping = [...mappings, ...selfReferences].find(({ field }) => field.name === name);
-      // An empty cell that would clear a required field never gets this far.
-      if (!required || table.key.includes(name) || (mapping?.blank === 'clear' && !omissions)) return [];
+      const isKey = table.key.includes(name);
+      // An empty cell never gets this far where it would clear a required field, or is part of the only identifier.
+      const isChecked = mapping && (isKey ? identifiers.length === 1 : mapping.blank === 'clear' && !omissions);
+      if (isChecked || !(required || (isKey && table.alternateKeys.length === 0))) return [];
       const reference = selfReferences.findIndex((each) => each === mapping);
       const column = reference === -1 ? quote(name) : lookupColumn(reference, 0);
       return `when ${mapping ? `s.${column} is null` : 'true'} then ${literal(name)}`;
@@ -101,8 +86,32 @@ export class Stage {
     if (lacks.length === 0) return [];
     return this.tx.query(
       `select sys_line as line, case ${lacks.join(' ')} end as field from ${STAGE} s
-       where case ${lacks.join(' ')} end is not null
-         and (select true from ${tableSql(table.name)} t where ${sameKey(table, 't', 's')}) is null`,
+       where case ${lacks.join(' ')} end is not null and ${isNewSql(this.target)}`,
+    );
+  }
+
+  /** Rows whose record is of a class that neither extends the import's table nor is extended by it. */
+  async findOtherClasses(): Promise<{ line: number; name: string }[]> {
+    const { table } = this.target;
+    if (table.root === table.name) return [];
+    return this.tx.query(
+      `select sys_line as line, t.${CLASS} as name from ${STAGE} s, ${recordSql(this.target)} t where t.${CLASS} <> all($1)`,
+      [[...table.ancestors, ...table.classes]],
+    );
+  }
+
+  /** For diagnostics: the first rows' identifiers, and the record that each finds. */
+  explain(
+    limit: number,
+  ): Promise<{ line: number; found: Record<string, { values: unknown[]; record: string | null }> }[]> {
+    const { table, identifiers } = this.target;
+    const tries = identifiers.map(
+      (fields) => `${literal(fields.map(({ name }) => name).join(', '))}, json_build_object(
+      'values', array[${fields.map(({ name }) => `s.${quote(name)}::text`).join(', ')}],
+      'record', (select sys_id from ${tableSql(table.root)} t where ${sameValues(fields, 't', 's')}))`,
+    );
+    return this.tx.query(
+      `select sys_line as line, json_build_object(${tries.join(', ')}) as found from ${STAGE} s limit ${limit}`,
     );
   }
 }

@@ -18,6 +18,8 @@ export interface Start {
   condition: string | undefined;
   /** What the script returns or yields is rows, which go to the method `rows` as JSON Lines. */
   yieldsRows: boolean | undefined;
+  /** A JSON list. The script is called for each row, and what it makes of them goes to the method `transformed`. */
+  rowsToTransform: string | undefined;
   /** The context's plain properties. */
   properties: object;
   /** The context's methods that the worker carries out. */

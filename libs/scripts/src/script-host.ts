@@ -81,7 +81,7 @@ export class ScriptHost {
 
   private open(call: ScriptCall): { session: ScriptSession; start: Start } {
     call.signal.throwIfAborted();
-    const { entry, condition, yieldsRows, properties, methods } = call;
+    const { entry, condition, yieldsRows, rowsToTransform, properties, methods } = call;
     const [id, file] = [++this.lastSession, this.fileOf(call)];
     const session = new ScriptSession(id, call, this.process, this.secrets);
     if (this.sessions.size === 0) this.silentTicks &&= 0;
@@ -99,6 +99,7 @@ export class ScriptHost {
       entry,
       condition,
       yieldsRows,
+      rowsToTransform,
       properties,
       methods: Object.keys(methods),
     };

@@ -19,7 +19,7 @@ export interface CallScope {
 
 export type ScriptMethods = Record<string, (scope: CallScope, ...args: unknown[]) => unknown>;
 
-export interface ScriptCall extends Partial<Pick<Start, 'entry' | 'condition' | 'yieldsRows'>> {
+export interface ScriptCall extends Partial<Pick<Start, 'entry' | 'condition' | 'yieldsRows' | 'rowsToTransform'>> {
   definition: Omit<ScriptDefinition, 'queue'>;
   code: string;
   /** The context's properties and methods, beyond `db`, `log` and `env`. */

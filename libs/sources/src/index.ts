@@ -13,4 +13,4 @@ export { splitRows } from './split-rows.js';
 export { inLargePieces } from './text.js';
 export type { Access } from './transports/access.js';
 export { nameOfSource, refuseStale, sourceParts } from './transports/source-parts.js';
-export { feedOfWholeRows, parseExactly, readWholeRows, type WholeRow } from './whole-rows.js';
+export { feedOfWholeRows, parseExactly, quoteNumbers, readWholeRows, type WholeRow } from './whole-rows.js';

@@ -88,9 +88,12 @@ export function feedOfWholeRows(source: AsyncGenerator<WholeRow[]>, request: Fee
 }
 
 /** As JSON.parse, but a number that JavaScript would change, or that `asText` picks, is the text that was written. */
-export function parseExactly(json: string, asText = losesDigits): unknown {
+export const parseExactly = (json: string, asText = losesDigits): unknown => JSON.parse(quoteNumbers(json, asText));
+
+/** The same JSON with those numbers in quotes. */
+export function quoteNumbers(json: string, asText = losesDigits): string {
   const tokens = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
-  return JSON.parse(json.replace(tokens, (token) => (token[0] !== '"' && asText(token) ? `"${token}"` : token)));
+  return json.replace(tokens, (token) => (token[0] !== '"' && asText(token) ? `"${token}"` : token));
 }
 
 const losesDigits = (number: string): boolean =>

@@ -7,6 +7,7 @@ import type {
   EventOptions,
   EventState,
   EventView,
+  HistoryView,
   LogEntry,
   MigrationView,
   NewToken,
@@ -27,6 +28,7 @@ import type {
   StartRequest,
   StatusView,
   TokenView,
+  UndoView,
 } from '#contracts';
 import { sendRequest, type Address, type ApiRequest } from './send-request.js';
 
@@ -110,6 +112,18 @@ export class ApiClient {
 
   cancel(id: string): Promise<RunView> {
     return this.post(`${runPath(id)}/cancel`);
+  }
+
+  undo(id: string): Promise<UndoView> {
+    return this.post(`${runPath(id)}/undo`);
+  }
+
+  undoProgress(id: string): Promise<UndoView> {
+    return this.get(`${runPath(id)}/undo`);
+  }
+
+  history(table: string, key: string): Promise<HistoryView> {
+    return this.get(`/tables/${encodeURIComponent(table)}/history`, { key });
   }
 
   logs(

@@ -2,11 +2,16 @@ import { Controller } from '@nestjs/common';
 import { z } from 'zod';
 import { ChainViews, RunControl, RunViews, Schedules } from '#chains';
 import type { ChainStatus } from '#contracts';
-import { name } from './routing/requests.js';
+import { id, name } from './routing/requests.js';
 import * as replies from './routing/replies.js';
 import { type Call, Route } from './routing/route.js';
 
-const startRequest = z.strictObject({ only: name.optional() });
+const startRequest = z.strictObject({
+  only: name.optional(),
+  dryRun: z.boolean().optional(),
+  full: z.boolean().optional(),
+  uploads: z.record(name, id).optional(),
+});
 
 @Controller()
 export class ChainsController {
@@ -34,7 +39,7 @@ export class ChainsController {
     status: 201,
   })
   async start({ params, input, request }: Call<typeof startRequest>) {
-    return this.runs.show(await this.control.start(params.chain, input.only, request.get('idempotency-key')));
+    return this.runs.show(await this.control.start(params.chain, input, request.get('idempotency-key')));
   }
 
   @Route('POST /chains/:chain/pause', 'operator', "Hold a chain's schedule", { reply: replies.chainStatus })

@@ -17,6 +17,7 @@ const resumeRequest = z.strictObject({
   from: name.optional(),
   skip: z.boolean().optional(),
   latest: z.boolean().optional(),
+  allowAbsent: z.boolean().optional(),
 });
 const ofImport = z.object({ import: name.optional() });
 const logFilter = paged.extend({ ...ofImport.shape, level: z.enum(logLevels).optional(), text: text.optional() });

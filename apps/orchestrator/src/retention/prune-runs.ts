@@ -6,11 +6,11 @@ const RUNS_AT_ONCE = 100;
 const CHUNKS_AT_ONCE = 32;
 
 /** The tables of small rows that are keyed by `import_set`. */
-const OF_IMPORT_SETS = ['unloaded_row', 'reject_count', 'change'];
+const OF_IMPORT_SETS = ['unloaded_row', 'reject_count', 'change', 'identity_conflict'];
 
 /** Whether the run `r` can never go on. A failed run can be resumed until a later one of its chain starts. */
-export const IS_OVER = `(r.state in ('succeeded', 'cancelled', 'superseded') or r.state = 'failed' and exists (
-  select from catena.run later where later.chain = r.chain and later.id > r.id and later.started_at is not null))`;
+export const IS_OVER = `(r.state in ('succeeded', 'cancelled', 'superseded') or r.state = 'failed' and (r.dry_run or exists (
+  select from catena.run later where later.chain = r.chain and later.id > r.id and later.started_at is not null and not later.dry_run)))`;
 
 /** One batch of the bulk of runs that ended before `cutoff`. Their rows, counts and attempts stay. Whether there may be more. */
 export async function pruneRuns(tx: Queryable, cutoff: Date): Promise<boolean> {
@@ -36,6 +36,7 @@ export async function pruneRuns(tx: Queryable, cutoff: Date): Promise<boolean> {
 
   const left = [
     await deleteSome(tx, 'import_chunk', 'import_set', sets, CHUNKS_AT_ONCE),
+    await deleteSome(tx, 'absence', 'import_set', sets, CHUNKS_AT_ONCE),
     await deleteSome(tx, 'log', 'run_id', runs),
     await deleteSome(tx, 'callback_token', 'run_import', imports),
   ];

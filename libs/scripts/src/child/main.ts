@@ -9,6 +9,7 @@ import { createContext, type ScriptModule } from './context.js';
 import { describeError } from './describe-error.js';
 import { inTurn } from './in-turn.js';
 import { sendRows } from './send-rows.js';
+import { transformRows } from './transform-rows.js';
 
 const [memoryBytes, parent, folder = ''] = process.argv.slice(2);
 new Worker(new URL('watchdog.js', import.meta.url), {
@@ -36,8 +37,19 @@ async function run(start: Start, calls: Calls): Promise<boolean> {
       const script = await load(start.file);
       const main = script[entry?.name ?? 'default'];
       if (typeof main !== 'function') throw new Error(`It exports no function called ${entry?.name ?? 'default'}.`);
-      const result: unknown = await main(createContext(properties, start.methods, script, calls), entry?.args);
-      if (start.yieldsRows) await sendRows(result, calls);
+      const context = createContext(properties, start.methods, script, calls);
+      if (start.rowsToTransform !== undefined) {
+        const rows = JSON.parse(start.rowsToTransform) as object[];
+        const results = await transformRows(
+          rows,
+          (row) => main(row, context),
+          (error) => describeError(error, folder),
+        );
+        await calls.call('transformed', [results]);
+      } else {
+        const result: unknown = await main(context, entry?.args);
+        if (start.yieldsRows) await sendRows(result, calls);
+      }
       await calls.settle();
     }
     await printed();

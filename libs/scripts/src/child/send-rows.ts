@@ -5,7 +5,7 @@ const PIECE_CHARACTERS = 1 << 18;
 const LONGEST_HELD_MS = 1_000;
 
 /** JSON.stringify would refuse a bigint, and turn NaN or an invalid date into a null that clears its field. */
-function spell(this: Record<string, unknown>, name: string, value: unknown): unknown {
+export function spell(this: Record<string, unknown>, name: string, value: unknown): unknown {
   if (typeof value === 'bigint' || (typeof value === 'number' && !Number.isFinite(value))) return String(value);
   return value === null && this[name] instanceof Date ? 'Invalid Date' : value;
 }

@@ -35,6 +35,8 @@ export const runSummary = z.object({
   chain: text,
   state: z.enum(runStates),
   trigger: text,
+  dryRun: z.boolean(),
+  undone: z.boolean(),
   message: maybeText,
   createdAt: time,
   durationMs: z.number(),
@@ -49,6 +51,8 @@ const attempt = z.object({
   endedAt: time.nullable(),
 });
 
+export const differences = z.record(text, z.tuple([maybeText, maybeText]));
+
 const runImport = z.object({
   name: text,
   table: text,
@@ -60,6 +64,16 @@ const runImport = z.object({
   rows: z.object({ read: count, inserted: count, updated: count, unchanged: count, skipped: count, rejected: count }),
   totalRows: count.nullable(),
   removed: count,
+  preview: z
+    .array(
+      z.object({
+        kind: z.enum(['insert', 'update', 'retire', 'delete']),
+        table: text,
+        record: text,
+        fields: differences,
+      }),
+    )
+    .nullable(),
   notes: texts,
   wakeAt: time.nullable(),
   checkpoint: z.unknown(),

@@ -1,0 +1,108 @@
+import { Injectable } from '@nestjs/common';
+import { type Attempt, type Ending, Tasks, Versions } from '#cluster';
+import { CatenaError, type UndoView } from '#contracts';
+import { Database } from '#database';
+import { takeBackImportSets } from '#imports';
+import { describeRecords } from '#records';
+import { noSuchRun, Runs } from './runs.js';
+
+const MAX_EXAMPLES = 20;
+
+/** Takes a run's imports back, children first. It is one task, which goes on after a node's death. */
+@Injectable()
+export class RunUndo {
+  constructor(
+    private readonly database: Database,
+    private readonly runs: Runs,
+    private readonly tasks: Tasks,
+    private readonly versions: Versions,
+  ) {}
+
+  /** Asking again starts nothing, unless the undo has failed. */
+  start(id: string): Promise<void> {
+    return this.database.transaction('undo', (tx) =>
+      this.runs.change(tx, id, async (run) => {
+        const { state, chain, dryRun } = run.row;
+        const refuse = (why: string): never => {
+          throw new CatenaError('conflict', `Run ${id} cannot be undone: ${why}`);
+        };
+        if (dryRun) refuse('it is a dry run, and changed nothing.');
+        if (state === 'queued' || run.isProgressing)
+          refuse(`it is still going. Wait for it, or \`catena cancel ${id}\`.`);
+        const [begun] = await tx.query(
+          `select from catena.run r join catena.attempt a on a.task_id = r.undo_task where r.id = $1 and coalesce(a.outcome, 'succeeded') = 'succeeded'`,
+          [id],
+        );
+        if (begun) return;
+        if (state === 'stalled') await run.stop('cancelled', 'Cancelled, to be undone.');
+        // Pruning holds this lock while it marks a run's sets.
+        await tx.query('select from catena.run where id = $1 for no key update', [id]);
+        const sets = await tx.query<{ pruned: boolean }>(
+          'update catena.import_set s set take_back = true from catena.run_import i where i.id = s.run_import and i.run_id = $1 returning pruned',
+          [id],
+        );
+        if (sets.some(({ pruned }) => pruned)) refuse('its history is older than `retain`, and no longer kept.');
+        const { queues } = (await this.versions.required(tx)).bundle;
+        const queue = { ...queues.get('imports')!, thread: 'scheduler', restart: 'checkpoint' } as const;
+        const task = await this.tasks.enqueue(tx, { kind: 'undo', queue, labels: { chain, run: id }, payload: {} });
+        await tx.query('update catena.run set undo_task = $2 where id = $1', [id, task]);
+        run.log('info', 'Undoing the run');
+      }),
+    );
+  }
+
+  async run(attempt: Attempt): Promise<Ending> {
+    const imports = await this.database.query<{ id: string }>('select id from catena.run_import where run_id = $1', [
+      attempt.claim.labels.run,
+    ]);
+    // The tables are as the newest version has them, whichever the run had.
+    const { bundle } = await this.versions.required(this.database);
+    const { records } = await takeBackImportSets(
+      attempt,
+      bundle,
+      imports.map(({ id }) => id),
+    );
+    attempt.log.write(
+      'info',
+      `The run is undone${records > 0 ? `, but for ${records} records that have been changed or referred to since` : ''}`,
+    );
+    return { kind: 'succeeded' };
+  }
+
+  async show(id: string): Promise<UndoView> {
+    const [run] = await this.database.query<Pick<UndoView, 'message'> & { state: UndoView['state'] | null }>(
+      `select a.state, a.message from catena.run r left join lateral (
+         select message, case when outcome = 'succeeded' then outcome when outcome is not null then 'failed'
+                              when node_id is null then 'queued' else 'running' end as state
+         from catena.attempt where task_id = r.undo_task order by id desc limit 1) a on true where r.id = $1`,
+      [id],
+    );
+    if (!run) throw noSuchRun(id);
+    if (!run.state) throw new CatenaError('not_found', `Run ${id} has not been undone.`);
+    const { tables } = (await this.versions.required(this.database)).bundle;
+    const found = await this.database.query<{
+      name: string;
+      table: string;
+      reverted: number;
+      left: number;
+      ids: string[];
+    }>(
+      `select i.name, min(s.table_name) as table, coalesce(sum(reverted), 0)::int as reverted, coalesce(sum(left_in_place), 0)::int as left,
+         array(select unnest(left_examples) from catena.receipt where import_set = any(array_agg(s.id)) limit ${MAX_EXAMPLES}) as ids
+       from catena.run_import i join catena.import_set s on s.run_import = i.id left join catena.receipt b on b.import_set = s.id
+       where i.run_id = $1 group by i.name order by max(s.id) desc`,
+      [id],
+    );
+    const imports: UndoView['imports'] = [];
+    for (const { table, ids, ...counts } of found) {
+      const names = tables.has(table)
+        ? await describeRecords(this.database, tables, tables.get(table)!.root, ids)
+        : undefined;
+      imports.push({
+        ...counts,
+        examples: ids.map((record) => ({ table, id: record, display: names?.get(record) ?? record })),
+      });
+    }
+    return { run: id, state: run.state, message: run.message, imports };
+  }
+}

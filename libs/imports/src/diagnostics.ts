@@ -1,0 +1,41 @@
+import type { ImportDefinition } from '#definitions';
+import type { Stage } from '#records';
+import type { Rows } from '#sources';
+import type { RunLog } from '#telemetry';
+import type { Scan } from './scan.js';
+
+const VERBOSE = 'transform.verbose';
+const PAYLOADS = 'identification.payloads';
+const MAX_EXPLAINED = 1_001;
+
+export function logsPayloads(log: RunLog, { dataSource }: ImportDefinition): boolean {
+  return (
+    log
+      .property(PAYLOADS)
+      ?.split(',')
+      .some((name) => ['*', dataSource].includes(name.trim())) ?? false
+  );
+}
+
+/** Unchanged rows must then take the long way too, or there would be nothing to tell of them. */
+export const isDiagnosed = (log: RunLog, definition: ImportDefinition): boolean =>
+  log.property(VERBOSE) !== undefined || logsPayloads(log, definition);
+
+export function logValues(log: RunLog, { set, reader }: Scan, rows: Rows): void {
+  if (log.property(VERBOSE) === undefined) return;
+  for (const [index, cells] of rows.cells(set.layout).entries()) {
+    if (
+      Array.isArray(cells) &&
+      !log.diagnose(VERBOSE, `Values of ${set.describeLine(rows.line(index))}`, reader.explain(cells))
+    )
+      return;
+  }
+}
+
+export async function logIdentification(log: RunLog, { set }: Scan, stage: Stage): Promise<void> {
+  for (const { line, found } of await stage.explain(MAX_EXPLAINED)) {
+    const [by, match] = Object.entries(found).find(([, { record }]) => record !== null) ?? [];
+    const decided = match ? `the record ${match.record}, by ${by}` : 'a new record';
+    if (!log.diagnose(PAYLOADS, `Identified ${set.describeLine(line)} as ${decided}`, found)) return;
+  }
+}

@@ -1,0 +1,60 @@
+import type { Mapping } from '#definitions';
+import { type Convention, Invalid, type ValueReader, valueReader } from '#records';
+import { type Cell, type Layout, textOf } from '#sources';
+import { orTyped, typedReader } from '../typed-values.js';
+import type { Input } from './inputs.js';
+import { compileShaper, type Shaper } from './shape-cell.js';
+
+/** One value that a mapping takes, compiled against a source's columns. */
+export class Slot {
+  readonly reader: ValueReader;
+  private readonly readTyped: ValueReader['read'];
+  private readonly shape: Shaper | undefined;
+  private readonly trims: boolean;
+  private readonly column: number;
+
+  constructor(
+    readonly mapping: Mapping,
+    { field, spelling, shaping }: Input,
+    readonly columns: number[],
+    /** Whether it is part of an identifier. */
+    readonly isKey: boolean,
+    private readonly layout: Layout,
+    convention: Convention | undefined,
+  ) {
+    const ofText = valueReader(field, spelling, convention);
+    this.readTyped = typedReader(field, spelling, ofText);
+    this.reader = layout.typed && layout.guarded ? orTyped(ofText, this.readTyped) : ofText;
+    this.shape = compileShaper(field, spelling, shaping, columns);
+    this.trims = isKey || mapping.field.type !== 'text' || field.choices !== undefined;
+    this.column = columns[0]!;
+  }
+
+  /** Of the columns that it reads, or else of its field. */
+  get name(): string {
+    return this.columns.map((column) => this.layout.columns[column]!.trim()).join(', ') || this.mapping.field.name;
+  }
+
+  /** What is read, once the map has shaped it. */
+  cell(cells: Cell[], steps?: string[]): Cell | Invalid | undefined {
+    return this.shape ? this.shape(cells, steps) : cells[this.column];
+  }
+
+  /** Null where it is blank. */
+  read(cells: Cell[]): string | null | Invalid {
+    const cell = this.shape ? this.shape(cells) : cells[this.column];
+    if (typeof cell !== 'string') return !cell ? null : cell instanceof Invalid ? cell : this.readTyped(cell[0]);
+    const text = this.trims ? cell.trim() : cell;
+    return text === '' ? null : this.reader.read(text);
+  }
+
+  /** As the source has it. */
+  text(cells: Cell[]): string {
+    return this.columns.map((column) => textOf(cells[column])).join(', ');
+  }
+
+  /** Whether the row says nothing of it. A default then only fills a new record. */
+  isOmitted(cells: Cell[]): boolean {
+    return this.columns.length > 0 && this.columns.every((column) => cells[column] === null);
+  }
+}

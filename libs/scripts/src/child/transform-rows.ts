@@ -1,0 +1,32 @@
+import { spell } from './send-rows.js';
+
+/** For each row: the JSON of the rows that it became, or what the script threw. */
+export type TransformedRow = string[] | { threw: string };
+
+/** Rows come and go by the batch, and the script sees them one at a time. */
+export async function transformRows(
+  rows: object[],
+  transform: (row: object) => unknown,
+  describe: (error: unknown) => string,
+): Promise<TransformedRow[]> {
+  const results: TransformedRow[] = [];
+  for (const row of rows) {
+    let result: unknown;
+    try {
+      result = transform(row);
+      if (result instanceof Promise) result = await result;
+    } catch (error) {
+      results.push({ threw: describe(error) });
+      continue;
+    }
+    const made: unknown[] = result === null ? [] : Array.isArray(result) ? result : [result];
+    // Most likely a forgotten `return`, which would otherwise skip every row.
+    if (made.some((each) => typeof each !== 'object' || each === null)) {
+      throw new Error(
+        `It returned ${typeof result}. A transform script returns a row, a list of rows, or null to skip.`,
+      );
+    }
+    results.push(made.map((each) => JSON.stringify(each, spell)));
+  }
+  return results;
+}
