@@ -111,7 +111,13 @@ chains:
 });
 
 describe.skipIf(absent)('public workbooks', () => {
-  const sample = (name: string, sheet?: string) => sampleFile(join(data, `xlsx/${name}.xlsx`), { sheet });
+  async function sample(name: string, sheet?: string) {
+    const read: (Cell | undefined)[][] = [];
+    const found = await sampleFile(join(data, `xlsx/${name}.xlsx`), { sheet }, (cells) => read.push(cells) > 0);
+    const rows = read.map((cells) => found.columns.map((_, at) => textOf(cells[at])));
+    const typed = found.columns.map((_, at) => read.every((cells) => !cells[at] || Array.isArray(cells[at])));
+    return { ...found, rows, typed };
+  }
   /** From the first row on, header or not. */
   async function grid(name: string) {
     const { columns, rows } = await sample(name);

@@ -13,6 +13,6 @@ export type * from './source-definition.js';
 export { describeSchedule, nextTick } from './ticks.js';
 export { dueTick } from './due-tick.js';
 export { limits } from './limits.js';
-export { unknown } from './names.js';
+export { isReservedName, unknown } from './names.js';
 export { diagnostics } from './properties.js';
 export { extensionOf, formatOfName } from './source-format.js';

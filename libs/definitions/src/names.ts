@@ -4,11 +4,12 @@ import { didYouMean } from './nearest.js';
 
 // PostgreSQL gives every table these, and refuses a column of the same name even in quotes.
 const systemColumns = ['tableoid', 'xmin', 'cmin', 'xmax', 'cmax', 'ctid'];
+const reservedPrefixes = { table: 'pg_', field: 'sys_' };
 
 /** Tables and fields keep their names in SQL, where anything else would need quotes. */
 export function checkIdentifier(entry: Entry, kind: 'table' | 'field'): void {
   const { name } = entry;
-  const reserved = kind === 'table' ? 'pg_' : 'sys_';
+  const reserved = reservedPrefixes[kind];
   const refuse = (why: string) => entry.refuse(`The ${kind} name "${name}" ${why}`);
   if (!/^[a-z_][a-z0-9_]*$/.test(name)) {
     const mended = name
@@ -48,3 +49,6 @@ export function unknown(kind: string, name: string, known: Iterable<string>, whe
 export function checkCount(entries: Entry[], most: number, what: string): void {
   entries[most]?.refuse(`There are ${formatCount(entries.length)} ${what}; the limit is ${formatCount(most)}.`);
 }
+
+export const isReservedName = (name: string, kind: 'table' | 'field'): boolean =>
+  name.startsWith(reservedPrefixes[kind]) || (kind === 'field' && systemColumns.includes(name));

@@ -1,9 +1,14 @@
 import { createReadStream } from 'node:fs';
 import { basename } from 'node:path';
 import type { Format, Reading } from '#definitions';
+import type { Cell } from './cells.js';
 import { findRowsPath } from './formats/find-rows-path.js';
+import { problemOfRow, skipValue } from './formats/json-syntax.js';
+import { pour } from './formats/pour.js';
 import { unpack } from './formats/unpack.js';
-import { parseExactly, readWholeRows } from './whole-rows.js';
+import type { RowSink } from './part.js';
+import { SourceError } from './source-error.js';
+import { parseExactly } from './whole-rows.js';
 
 export interface Sample {
   format: Format;
@@ -11,73 +16,90 @@ export interface Sample {
   rowsPath: string | undefined;
   /** In the order first met, with dots for nested ones. */
   columns: string[];
-  /** One text for each column: blank where the row has none, and JSON for a list. Unreadable rows are left out. */
-  rows: string[][];
-  /** By column: whether all its values were numbers or lists in the file, as against text that looks like them. */
-  typed: boolean[];
-  /** Whether those are all the rows. */
+  /** The names that a header has more than once. */
+  repeated: string[];
+  /** How many rows were passed over because they could not be read. */
+  unreadable: number;
+  /** Whether the file was read to its end. */
   complete: boolean;
   notes: string[];
 }
 
-const MAX_COLUMNS = 2_000;
+const MAX_COLUMNS = 1_000;
+const MAX_NOTES = 20;
 
-/** Reads the start of a local file of any format, with no map. A document's rows are its first list of objects. */
-export async function sampleFile(path: string, reading: Reading = {}, maxRows = 100_000): Promise<Sample> {
+/**
+ * Reads a local file of any format, with no map, until `take` declines a row. A document's rows are its first list of
+ * objects. A row's cells follow `columns`, with holes where it has none, and a list is its JSON.
+ */
+export async function sampleFile(
+  path: string,
+  reading: Reading,
+  take: (cells: (Cell | undefined)[]) => boolean,
+): Promise<Sample> {
+  const name = basename(path);
   async function* parts() {
     const bytes = createReadStream(path);
     try {
-      yield { name: basename(path), alone: true, bytes };
+      yield { name, alone: true, bytes };
     } finally {
       bytes.destroy();
     }
   }
   let format: Format = 'csv';
-  let rowsPath = reading.rows;
+  let rowsPath: string | undefined;
   for await (const part of unpack(parts(), reading)) {
     if (part.format !== 'table') format = part.format;
-    if (part.format === 'json' || part.format === 'xml') rowsPath ??= await findRowsPath(part);
+    if (part.format === 'json' || part.format === 'xml') rowsPath = reading.rows ?? (await findRowsPath(part));
     break;
   }
 
-  const columns = new Map<string, number>();
-  const sample: Sample = { format, rowsPath, columns: [], rows: [], typed: [], complete: true, notes: [] };
-  function flatten(object: object, exact: object, prefix: string, cells: string[]): void {
-    for (const [name, value] of Object.entries(object) as [string, unknown][]) {
-      const written = (exact as Record<string, unknown>)[name];
-      if (value && typeof value === 'object' && !Array.isArray(value)) {
-        flatten(value, written as object, `${prefix}${name}.`, cells);
-        continue;
+  const sample: Sample = { format, rowsPath, columns: [], repeated: [], unreadable: 0, complete: true, notes: [] };
+  const places = new Map<string, number>();
+  function placeOf(column: string): number {
+    if (!places.has(column)) places.set(column, sample.columns.push(column) - 1);
+    if (places.size > MAX_COLUMNS) throw new SourceError(`${name}: it has more than 1,000 columns, a table's limit.`);
+    return places.get(column)!;
+  }
+  function flatten(object: object, exact: object, prefix: string, cells: Cell[]): Cell[] {
+    for (const [key, value] of Object.entries(object) as [string, unknown][]) {
+      const written = (exact as Record<string, unknown>)[key];
+      if (typeof value === 'number') cells[placeOf(prefix + key)] = [written as string];
+      else if (value === null || typeof value === 'string') cells[placeOf(prefix + key)] = value ?? '';
+      else if (typeof value !== 'object' || Array.isArray(value)) cells[placeOf(prefix + key)] = JSON.stringify(value);
+      else flatten(value, written as object, `${prefix}${key}.`, cells);
+    }
+    return cells;
+  }
+  const sink: RowSink = {
+    headerNames: [],
+    rootColumns: [],
+    beginPart() {},
+    note(note) {
+      if (sample.notes.length < MAX_NOTES && !sample.notes.includes(note)) sample.notes.push(note);
+    },
+    table({ columns, guarded }) {
+      const names = columns.map((column, at) => (guarded && at === 0 ? '' : column.trim()));
+      const named = [...names.entries()].flatMap(([at, column]) => (column ? [[at, placeOf(column)] as const] : []));
+      sample.repeated.push(...names.filter((column, at) => column && names.indexOf(column) < at));
+      return (cells) => {
+        const row: (Cell | undefined)[] = [];
+        for (const [from, to] of named) row[to] = cells[from];
+        sample.complete &&= take(row);
+      };
+    },
+    json({ bytes, start, end }) {
+      if (!sample.complete) return;
+      if (problemOfRow(bytes, start, end, () => skipValue(bytes, start, 0))) {
+        sample.unreadable++;
+        return;
       }
-      if (!columns.has(prefix + name) && columns.size < MAX_COLUMNS) columns.set(prefix + name, columns.size);
-      const column = columns.get(prefix + name);
-      if (column === undefined || value === null || value === '') continue;
-      cells[column] = typeof written === 'string' ? written : JSON.stringify(value);
-      sample.typed[column] = (sample.typed[column] ?? true) && typeof value !== 'string';
-    }
-  }
-  const onHeader = (names: string[]): void =>
-    names.forEach((name) => columns.has(name) || columns.set(name, columns.size));
-  const onNote = (note: string): unknown => sample.notes.includes(note) || sample.notes.push(note);
-  for await (const rows of readWholeRows(parts(), { ...reading, rows: rowsPath }, { onHeader, onNote })) {
-    for (const { json, problem } of rows) {
-      if (!(sample.complete &&= sample.rows.length < maxRows)) break;
-      if (problem) continue;
-      sample.rows.push([]);
-      flatten(JSON.parse(json) as object, parseExactly(json, () => true) as object, '', sample.rows.at(-1)!);
-    }
-    if (!sample.complete) break;
-  }
-
-  // A null where other rows have an object is no column of its own.
-  const names = [...columns.keys()];
-  const kept = [...columns].filter(
-    ([name, at]) => at in sample.typed || !names.some((other) => other.startsWith(`${name}.`)),
-  );
-  return {
-    ...sample,
-    columns: kept.map(([name]) => name),
-    rows: sample.rows.map((cells) => kept.map(([, at]) => cells[at] ?? '')),
-    typed: kept.map(([, at]) => sample.typed[at] ?? false),
+      const json = bytes.toString('utf8', start, end);
+      sample.complete = take(flatten(JSON.parse(json) as object, parseExactly(json, () => true) as object, '', []));
+    },
+    unreadable: () => sample.unreadable++,
   };
+  const settled = { ...reading, rows: rowsPath };
+  for await (const _ of pour(unpack(parts(), settled), settled, sink)) if (!sample.complete) break;
+  return sample;
 }

@@ -4,6 +4,14 @@ import { type Action, DATA_HELP, wholeNumber } from './options.js';
 export function defineDevelopCommands(program: Command, action: Action): void {
   program.commandsGroup('Develop:');
   program
+    .command('init')
+    .description('draft a project from sample files')
+    .argument('<file...>', 'CSV, JSON, JSON Lines, XML or XLSX files, packed or not')
+    .option('--encoding <label>', 'that of the text files (default: utf-8)')
+    .option('--sheet <name>', "the workbooks' sheet, by name or number (default: the first visible)")
+    .option('--rows <path>', 'the path to the rows in JSON and XML (default: the first list of objects)')
+    .action(action(() => import('../commands/init.js')));
+  program
     .command('dev')
     .description('run a local cluster, and apply the project as it changes')
     .option('--workers <n>', 'how many workers to start', wholeNumber(0), 2)

@@ -8,7 +8,16 @@ import { zipSync } from 'fflate';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import type { Reading } from '#definitions';
 import { workbook } from '../../../../bench/src/feeds/formats.js';
-import { type Feed, feedOfWholeRows, openFeed, parseExactly, readWholeRows, sampleFile, splitLines } from '../index.js';
+import {
+  type Feed,
+  feedOfWholeRows,
+  openFeed,
+  parseExactly,
+  readWholeRows,
+  sampleFile,
+  splitLines,
+  textOf,
+} from '../index.js';
 import { skipSpace, skipValue } from './json-syntax.js';
 import { JsonWalk } from './json-walk.js';
 import { RowFinder } from './row-finder.js';
@@ -249,9 +258,7 @@ test.each([
   const dir = await mkdtemp(join(tmpdir(), 'catena-sample-'));
   onTestFinished(() => rm(dir, { recursive: true }));
   await writeFile(join(dir, name), content);
-  expect(await sampleFile(join(dir, name))).toMatchObject({
-    rowsPath,
-    columns: ['id', 'hw.sn'],
-    rows: [['007', '1.50']],
-  });
+  const rows: string[][] = [];
+  const sample = await sampleFile(join(dir, name), {}, (cells) => rows.push(cells.map(textOf)) > 0);
+  expect({ ...sample, rows }).toMatchObject({ rowsPath, columns: ['id', 'hw.sn'], rows: [['007', '1.50']] });
 });

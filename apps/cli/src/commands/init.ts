@@ -1,0 +1,48 @@
+import { existsSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { CatenaError } from '#contracts';
+import type { Reading } from '#definitions';
+import { type DraftedTable, draftProject } from '#drafting';
+import type { Invocation } from '../invocation.js';
+import { copySamples, placeSamples } from '../project/place-samples.js';
+import { plural } from '../render/quantities.js';
+import { harmless } from '../render/text.js';
+
+export default async function init(cli: Invocation, paths: string[], reading: Reading): Promise<void> {
+  const file = join(cli.projectDir, 'catena.yaml');
+  if (existsSync(file)) {
+    throw new CatenaError(
+      'invalid_request',
+      `${file} is already there, and was left as it is. Draft into another folder with --project DIR.`,
+    );
+  }
+  const placement = await placeSamples(cli, paths);
+  const { yaml, chain, tables } = await draftProject(placement.samples, { reading });
+
+  await mkdir(cli.projectDir, { recursive: true });
+  await copySamples(placement);
+  await writeFile(file, yaml, { flag: 'wx' });
+
+  const copied = placement.samples.filter(({ copy }) => copy).map((sample) => sample.file);
+  const next = cli.command('run', chain);
+  cli.result({ file, dataDir: placement.folder, copied, chain, tables, next }, () =>
+    [
+      `Drafted ${file}, with ${plural(tables.length, 'table')}:`,
+      ...tables.flatMap(tableLines),
+      '',
+      ...(copied.length > 0 ? [`Copied ${plural(copied.length, 'file')} to ${placement.folder}.`] : []),
+      'Read the draft and its comments, then load it:',
+      `  ${next}`,
+    ].map(harmless),
+  );
+}
+
+function tableLines({ name, rows, key, references, warnings }: DraftedTable): string[] {
+  const facts = [
+    plural(rows, 'row'),
+    key.length > 0 ? `key ${key.join(' + ')}` : 'no key',
+    ...Object.entries(references).map(([field, target]) => `${field} refers to ${target}`),
+  ];
+  return [`  ${name}: ${facts.join(', ')}`, ...warnings.map((warning) => `    ${warning}`)];
+}

@@ -1,0 +1,114 @@
+import { type Column, namingColumn, type Reference, type Table } from './model.js';
+import { parentsOf, rejectAllowance } from './plan-chain.js';
+import { counted, oneLine, scalar } from './quote.js';
+
+type Pairs = [key: string, value: string | undefined][];
+
+const comment = (text: string): string => `# ${oneLine(text)}`;
+const remarked = (line: string, remark: string | undefined): string => (remark ? `${line} ${comment(remark)}` : line);
+const indent = (lines: string[]): string[] => lines.map((line) => line && `  ${line}`);
+const spaced = (blocks: string[][]): string[] => blocks.flatMap((block, at) => (at > 0 ? ['', ...block] : block));
+const list = (names: string[]): string => `[${names.map(scalar).join(', ')}]`;
+const flow = (pairs: Pairs): string =>
+  `{ ${pairs.flatMap(([key, value]) => (value === undefined ? [] : `${scalar(key)}: ${value}`)).join(', ')} }`;
+
+const referenceOf = (table: Table, column: Column): Reference | undefined =>
+  table.references.find((reference) => namingColumn(reference) === column);
+
+/** Takes tables in load order. */
+export function writeYaml(tables: Table[], chain: string, schemaFile: string): string {
+  return [
+    `# yaml-language-server: $schema=${schemaFile}`,
+    '# Drafted by `catena init`. Check the keys and types before the first run: once a table holds data, few can change.',
+    '',
+    'tables:',
+    ...indent(spaced(tables.map(tableLines))),
+    '',
+    'chains:',
+    `  ${chain}:`,
+    `    # \`catena run ${chain}\` starts it now. With a schedule, \`catena dev\` or a cluster starts it on time.`,
+    "    # schedule: { cron: '0 2 * * *', timezone: UTC }",
+    '    imports:',
+    ...indent(indent(indent(spaced(tables.map(importLines))))),
+    '',
+  ].join('\n');
+}
+
+function tableLines(table: Table): string[] {
+  const { name, file, rows, complete, key, columns, warnings } = table;
+  const keyLine = `key: ${list(key.map(({ field }) => field))}`;
+  return [
+    comment(`From ${complete ? 'all' : 'the first'} ${counted(rows, 'row')} of ${scalar(file)}.`),
+    ...warnings.map(comment),
+    `${scalar(name)}:`,
+    ...indent([
+      key.length > 0 ? remarked(keyLine, 'a row with a known key updates its record') : '# key: [FIELD]',
+      'fields:',
+      ...indent(columns.map((column) => fieldLine(table, column))),
+    ]),
+  ];
+}
+
+function fieldLine(table: Table, column: Column): string {
+  const { field, type, format, ignoreCase, remark } = column;
+  const reference = referenceOf(table, column);
+  if (reference) return `${scalar(field)}: ${flow([['references', scalar(reference.to.name)]])}`;
+  const settings = flow([
+    ['type', type],
+    ['format', format && scalar(format)],
+    ['match', ignoreCase ? 'ignore-case' : undefined],
+  ]);
+  const why = ignoreCase ? 'rows that refer to it use other letter cases' : remark;
+  return remarked(`${scalar(field)}: ${format || ignoreCase ? settings : type}`, why);
+}
+
+function importLines(table: Table): string[] {
+  const { name, file, reading, columns, rejected } = table;
+  const parents = parentsOf(table).map((parent) => parent.name);
+  const source = Object.entries({ file, ...reading }).map(([key, value]): Pairs[0] => [key, value && scalar(value)]);
+  const allowance = rejectAllowance(table);
+  const map = columns.flatMap((column) => mapLine(table, column) ?? []);
+  return [
+    `${scalar(name)}:`,
+    ...indent([
+      ...(parents.length > 0 ? [`after: ${list(parents)}`] : []),
+      `source: ${flow(source)}`,
+      `table: ${scalar(name)}`,
+      ...(allowance
+        ? [remarked(`maxRejected: ${allowance}`, `the sample has ${counted(rejected, 'row')} to reject`)]
+        : []),
+      ...(map.length > 0 ? ['map: # field: column', ...indent(map)] : []),
+    ]),
+  ];
+}
+
+function mapLine(table: Table, column: Column): string | undefined {
+  const reference = referenceOf(table, column);
+  const start = `${scalar(column.field)}: `;
+  const plain = column.name === column.field ? undefined : start + scalar(column.name);
+  if (!reference) return plain;
+  const { to, pairs, missing } = reference;
+  const target = pairs[0]![1];
+  const byKey = to.key.length === 1 && to.key[0] === target && !referenceOf(to, target);
+  const by = pairs.flatMap(([own, part]) => lookupOf(table, own, to, part));
+  const blank = missing > 0 && to === table;
+  const settings = flow([
+    byKey ? ['from', scalar(column.name)] : ['by', flow(by)],
+    ['onMissing', blank ? 'blank' : undefined],
+  ]);
+  if (missing > 0 && !blank && !table.key.includes(column))
+    return remarked(start + settings, 'add onMissing: blank to load the rows that match nothing');
+  return byKey && !blank ? plain : start + settings;
+}
+
+/** The parts of a `by` that compare a column with a target's. Where that is a reference, they follow it. */
+function lookupOf(from: Table, own: Column, to: Table, target: Column): Pairs {
+  const onward = referenceOf(to, target);
+  if (!onward) return [[target.field, scalar(own.name)]];
+  return onward.pairs
+    .flatMap(([{ field }, part], at) => {
+      const column = at === 0 ? own : from.columns.find((each) => each.field === field);
+      return column ? lookupOf(from, column, onward.to, part) : [];
+    })
+    .map(([path, column]) => [`${target.field}.${path}`, column]);
+}
