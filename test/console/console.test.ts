@@ -166,6 +166,46 @@ describe.skipIf(withoutChromium)('the console, in Chromium', () => {
     await page.getByText('Processed', { exact: true }).waitFor();
   });
 
+  test('an uploaded file is previewed, approved, traced in a history and undone', async () => {
+    await cluster.apply(`
+tables:
+  part: { key: [code], display: code, fields: { code: text, name: text } }
+chains:
+  stock: { imports: { parts: { source: { file: parts.csv }, table: part, absent: delete } } }`);
+    await cluster.run('stock', { 'parts.csv': 'code,name\na,bolt\nb,nut\n' });
+    const parts = () => cluster.rows('select code, name from part order by code');
+    const before = await parts();
+    const { page, visit } = await open('/chains/stock');
+    async function runWith(rows: string, dryRun: boolean) {
+      await page.getByRole('link', { name: 'Overview' }).first().click();
+      await button(page, 'Run…').click();
+      await page
+        .getByLabel('Upload a file')
+        .setInputFiles({ name: 'mended.csv', mimeType: 'text/csv', buffer: Buffer.from(`code,name\n${rows}`) });
+      await page.getByLabel('Dry run').setChecked(dryRun);
+      await button(page, 'Start run').click();
+    }
+
+    await runWith('a,<i>screw\nb,nut\n', true);
+    await page.getByText('name bolt → <i>screw').waitFor();
+    expect(await parts()).toEqual(before);
+
+    await runWith('a,screw\n', false);
+    await button(page, 'Allow the removals…').click();
+    await button(page, 'Remove and resume').click();
+    await runShows(page, 'Succeeded');
+    expect(await parts()).toEqual([['a', 'screw']]);
+
+    const run = `Run ${page.url().split('/').at(-1)}`;
+    await visit('/records/part');
+    await page.getByRole('link', { name: 'a', exact: true }).click();
+    await page.getByRole('row', { name: 'bolt → screw' }).getByRole('link', { name: run }).click();
+    await button(page, 'Undo…').click();
+    await button(page, 'Undo run').click();
+    await page.getByRole('region', { name: 'Undo' }).getByText('Succeeded').waitFor();
+    expect(await parts()).toEqual(before);
+  });
+
   test('a search reads on past empty pages, and a long list grows on request', async () => {
     await cluster.apply(WITH_SCRIPT, scripted(''));
     await cluster.query(`insert into part (code, name) select 'p' || n, 'part ' || n from generate_series(1, 120) n`);

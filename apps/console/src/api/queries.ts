@@ -72,3 +72,9 @@ export async function download(address: string, name: string): Promise<void> {
   Object.assign(document.createElement('a'), { href, download: name }).click();
   URL.revokeObjectURL(href);
 }
+
+/** Gives the id by which a run can read the file. */
+export async function upload(file: File): Promise<string> {
+  const response = await send(withQuery('/uploads', { name: file.name }), { method: 'POST', body: file });
+  return ((await response.json()) as { id: string }).id;
+}

@@ -1,44 +1,81 @@
 import { Play } from 'lucide-react';
 import { useState } from 'react';
 import { useLocation } from 'wouter';
-import type { ChainView, RunView } from '#contracts';
-import { useApi, write } from '../api/queries.js';
+import type { ChainView, RunView, StartRequest } from '#contracts';
+import { upload, useApi, write } from '../api/queries.js';
 import { path } from '../api/request.js';
 import { Action } from '../ui/action.js';
-import { Choice, type Values } from '../ui/form.js';
+import { Choice, Field, type Values } from '../ui/form.js';
 import { Notice } from '../ui/notice.js';
 import { Loaded } from '../ui/page.js';
 
-function RunOptions({ name }: { name: string }) {
+function RunOptions({ chain: { imports, lastRun, overlap } }: { chain: ChainView }) {
   // Trying again after a lost reply starts no second run. A page on plain HTTP has no randomUUID.
   const [key] = useState(() => crypto.getRandomValues(new Uint32Array(4)).join('-'));
+  const [only, setOnly] = useState('');
+  const [hasFile, setHasFile] = useState(false);
+  const names = imports.map(({ name }) => name);
+  const fed = only ? [only] : names;
   return (
-    <Loaded from={useApi<ChainView>(path`/chains/${name}`)}>
-      {({ imports, lastRun, overlap }) => (
-        <>
-          {lastRun?.state === 'stalled' && (
-            <Notice tone="warn">Run {lastRun.id} is stalled. Once a new run has started, it cannot be resumed.</Notice>
-          )}
-          {lastRun?.state === 'running' && overlap === 'replace' && (
-            <Notice tone="warn">Run {lastRun.id} is still going, and a new run stops it.</Notice>
-          )}
-          <input type="hidden" name="key" value={key} />
-          <Choice label="Imports" name="only" none="All of them" options={imports.map((each) => each.name)} />
-        </>
+    <>
+      {lastRun?.state === 'stalled' && (
+        <Notice tone="warn">
+          Run {lastRun.id} is stalled. Once a real run has started after it, it cannot be resumed.
+        </Notice>
       )}
-    </Loaded>
+      {lastRun?.state === 'running' && overlap === 'replace' && (
+        <Notice tone="warn">Run {lastRun.id} is still going, and a real run stops it.</Notice>
+      )}
+      <input type="hidden" name="key" value={key} />
+      <Choice
+        label="Imports"
+        name="only"
+        none="All of them"
+        options={names}
+        onChange={({ target }) => setOnly(target.value)}
+      />
+      <Field
+        label="Upload a file (optional)"
+        name="file"
+        type="file"
+        onChange={({ target }) => setHasFile(target.value !== '')}
+      />
+      {hasFile && (
+        <Choice
+          key={only}
+          label="In place of the source of"
+          name="fed"
+          none={fed.length > 1 ? 'Choose an import' : undefined}
+          options={fed}
+          required
+        />
+      )}
+      <Field type="checkbox" name="dryRun" label="Dry run" hint="Shows what would change, and changes nothing." />
+      <Field
+        type="checkbox"
+        name="full"
+        label="Read everything"
+        hint="Incremental sources ignore how far they had got."
+      />
+    </>
   );
+}
+
+function LoadedOptions({ name }: { name: string }) {
+  return <Loaded from={useApi<ChainView>(path`/chains/${name}`)}>{(chain) => <RunOptions chain={chain} />}</Loaded>;
 }
 
 export function StartRun({ chain, look }: { chain: string; look?: 'primary' }) {
   const [, navigate] = useLocation();
-  async function start({ only, key }: Values) {
-    const run = await write<RunView>(path`POST /chains/${chain}/runs`, { only }, key ? { 'idempotency-key': key } : {});
-    navigate(path`/runs/${run.id}`);
+  async function start({ key, only, fed, dryRun, full }: Values, form: FormData) {
+    const request: StartRequest = { only, dryRun: dryRun ? true : undefined, full: full ? true : undefined };
+    if (fed) request.uploads = { [fed]: await upload(form.get('file') as File) };
+    const run = await write<RunView>(path`POST /chains/${chain}/runs`, request, key ? { 'idempotency-key': key } : {});
+    navigate(path`/runs/${run.id}` + (run.dryRun ? '/changes' : ''));
   }
   return (
     <Action label="Run" icon={Play} look={look} question={`Run ${chain} now?`} answer="Start run" perform={start}>
-      <RunOptions name={chain} />
+      <LoadedOptions name={chain} />
     </Action>
   );
 }

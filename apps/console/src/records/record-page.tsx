@@ -1,12 +1,14 @@
 import { Link } from 'wouter';
-import type { FieldView, RecordDetail, TableView } from '#contracts';
+import type { FieldView, HistoryView, RecordDetail, TableView } from '#contracts';
 import { useApi } from '../api/queries.js';
 import { path, withQuery } from '../api/request.js';
-import { ToRecord, Value } from '../ui/links.js';
+import { RecordLinks, Value } from '../ui/links.js';
+import { Notice } from '../ui/notice.js';
 import { Header, Loaded, Section } from '../ui/page.js';
 import { count } from '../ui/quantities.js';
 import { type Column, Table } from '../ui/table.js';
 import { Time } from '../ui/time.js';
+import { History, Refused, SetBy } from './history.js';
 
 function Inbound({ record }: { record: RecordDetail }) {
   const rows = record.inbound.filter((each) => each.count > 0);
@@ -21,17 +23,7 @@ function Inbound({ record }: { record: RecordDetail }) {
       ),
     ],
     ['Records', (each) => count(each.count) + (each.more ? '+' : ''), 'number'],
-    [
-      'Such as',
-      ({ examples }) => (
-        <span className="stack tight">
-          {examples.map((each) => (
-            <ToRecord key={each.id} record={each} />
-          ))}
-        </span>
-      ),
-      'prose',
-    ],
+    ['Such as', ({ examples }) => <RecordLinks records={examples} />, 'prose'],
   ];
   return (
     <Section title="Referred to by">
@@ -41,9 +33,21 @@ function Inbound({ record }: { record: RecordDetail }) {
 }
 
 function Record({ record }: { record: RecordDetail }) {
+  const history = useApi<HistoryView>(path`/tables/${record.table}/history`, { query: { key: record.id } });
+  const historyOf = (name: string) => history.data?.fields.find(({ field }) => field === name);
   const columns: Column<FieldView>[] = [
     ['Field', ({ name }) => <b>{name}</b>],
-    ['Value', ({ name }) => <Value value={record.values[name]} />, 'prose'],
+    [
+      'Value',
+      ({ name }) => (
+        <>
+          <Value value={record.values[name]} />
+          <Refused values={historyOf(name)?.refused} />
+        </>
+      ),
+      'prose',
+    ],
+    ['Set by', ({ name }) => <SetBy origin={historyOf(name)?.setBy} />],
     ['Type', ({ type, references }) => <span className="muted">{references ? `refers to ${references}` : type}</span>],
   ];
   return (
@@ -61,10 +65,19 @@ function Record({ record }: { record: RecordDetail }) {
           </>
         }
       />
+      {history.data?.retiredAt && (
+        <Notice tone="warn">
+          It left its feed, and was retired at <Time time={history.data.retiredAt} />.
+        </Notice>
+      )}
+      {history.data?.changedSince && (
+        <Notice tone="idle">A script or a person has changed it since an import last did.</Notice>
+      )}
       <Loaded from={useApi<TableView>(path`/tables/${record.table}`)}>
         {({ fields }) => <Table rows={fields} columns={columns} />}
       </Loaded>
       <Inbound record={record} />
+      <Loaded from={history}>{(view) => <History history={view} />}</Loaded>
     </>
   );
 }

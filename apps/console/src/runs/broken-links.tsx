@@ -70,23 +70,28 @@ export function BrokenLinks({ run, linked }: { run: RunView; linked?: boolean })
 
 function Panel({ run, broken, linked }: { run: RunView; broken: ImportView[]; linked?: boolean }) {
   const recent = useApi<ChainView>(path`/chains/${run.chain}`).data?.recentRuns;
-  const newer = recent?.find(({ id, durationMs }) => Number(id) > Number(run.id) && durationMs > 0);
+  const newer = recent?.find(({ id, dryRun, durationMs }) => !dryRun && Number(id) > Number(run.id) && durationMs > 0);
   const open = isBroken(run) || run.state === 'superseded';
-  const mendable = isBroken(run) && !newer;
+  const mendable = isBroken(run) && !newer && !run.undone && !run.dryRun;
   const others = run.imports.filter(({ state }) => state === 'running' || state === 'waiting').length;
   return (
     <section className={`card broken ${toneOf(broken[0]!.state)}`} aria-label="Broken links">
       {broken.map((link) => (
         <BrokenLink key={link.name} run={run} link={link} advise={mendable || run.state === 'running'} />
       ))}
-      {(open || run.state === 'running') && (
+      {!run.dryRun && (open || run.state === 'running') && (
         <footer className="row">
           {mendable && <Mending run={run} />}
           {open && !mendable && (
             <>
               <CancelRun run={run} label="Cancel to clear its alert" />
               <span>
-                {newer ? <RunLink id={newer.id} /> : 'A newer run'} has started since, so this one cannot be resumed.
+                {run.undone ? (
+                  'This run has been undone'
+                ) : (
+                  <>{newer ? <RunLink id={newer.id} /> : 'A newer run'} has started since</>
+                )}
+                , so it cannot be resumed.
               </span>
             </>
           )}

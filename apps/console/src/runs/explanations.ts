@@ -20,7 +20,17 @@ const stalls: Record<StallReason, [headline: string, advice: string]> = {
   no_worker: ['no worker has taken it', 'Start a worker, or wait for a busy one. The run then goes on by itself.'],
 };
 
-export function explain({ name, reason, phase }: ImportView): { headline: string; advice: string } {
+/** Whether `maxAbsent` stopped it. */
+export const awaitsApproval = ({ state, message }: ImportView): boolean =>
+  state === 'failed' && !!message?.includes('--allow-absent');
+
+export function explain(link: ImportView): { headline: string; advice: string } {
+  const { name, reason, phase } = link;
+  if (awaitsApproval(link))
+    return {
+      headline: `${name} would remove too many records`,
+      advice: 'If the feed was cut short, mend it and resume. If those records have really gone, allow the removals.',
+    };
   if (reason) return { headline: `${name} stalled: ${stalls[reason][0]}`, advice: stalls[reason][1] };
   const inScript = phase === 'post-import' || phase === 'pre-import';
   return inScript

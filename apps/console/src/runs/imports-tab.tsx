@@ -33,7 +33,7 @@ function Details({ run, view }: { run: RunView; view: ImportView }) {
           <Link className="button" href={withQuery(path`/runs/${run.id}/logs`, { import: name })}>
             Log
           </Link>
-          {isBroken(run) && view.state === 'succeeded' && (
+          {isBroken(run) && !run.dryRun && !run.undone && view.state === 'succeeded' && (
             <Action
               label="Repeat from here"
               question={`Repeat ${name} and all that follow it?`}

@@ -1,4 +1,4 @@
-import { Ban, Play, RotateCcw, SkipForward } from 'lucide-react';
+import { Ban, Play, RotateCcw, SkipForward, Trash2 } from 'lucide-react';
 import { useState } from 'react';
 import type { ResumeRequest, RunView, StatusView } from '#contracts';
 import { useApi, useMay, write } from '../api/queries.js';
@@ -6,6 +6,7 @@ import { path } from '../api/request.js';
 import { Action } from '../ui/action.js';
 import { Field } from '../ui/form.js';
 import { isBroken } from '../ui/state.js';
+import { awaitsApproval } from './explanations.js';
 
 export const resume = (run: RunView, request: ResumeRequest) => write(path`POST /runs/${run.id}/resume`, request);
 
@@ -38,6 +39,21 @@ export function Mending({ run }: { run: RunView }) {
   return (
     <>
       <Action label="Resume" icon={Play} look="primary" perform={() => resume(run, { latest })} />
+      {run.imports.some(awaitsApproval) && (
+        <Action
+          label="Allow the removals"
+          icon={Trash2}
+          look="danger"
+          question="Allow the removals, this once?"
+          answer="Remove and resume"
+          perform={() => resume(run, { allowAbsent: true, latest })}
+        >
+          <p>
+            The source is read again, and every record that is absent from it is retired or deleted, however many there
+            are. Make sure that the feed is whole.
+          </p>
+        </Action>
+      )}
       <Action
         label="Resume from the import"
         icon={RotateCcw}

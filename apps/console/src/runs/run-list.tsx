@@ -10,10 +10,21 @@ import { Time } from '../ui/time.js';
 
 export const triggerOf = ({ trigger }: RunSummary) => (trigger === 'schedule' ? 'on schedule' : 'by hand');
 
+export function RunMarks({ run: { dryRun, undone } }: { run: RunSummary }) {
+  return (dryRun || undone) && <span className="tally busy">{dryRun ? 'Dry run' : 'Undone'}</span>;
+}
+
 const columns: Column<RunSummary>[] = [
   ['Run', ({ id }) => <RunLink id={id} />],
   ['Chain', ({ chain }) => <ChainLink name={chain} />],
-  ['State', ({ state }) => <State state={state} />],
+  [
+    'State',
+    (run) => (
+      <>
+        <State state={run.state} /> <RunMarks run={run} />
+      </>
+    ),
+  ],
   [
     'Started',
     (run) => (

@@ -9,12 +9,14 @@ import { count, elapsed } from '../ui/quantities.js';
 import { isBroken, State } from '../ui/state.js';
 import { Time } from '../ui/time.js';
 import { BrokenLinks } from './broken-links.js';
+import { ChangesTab } from './changes-tab.js';
 import { ImportsTab } from './imports-tab.js';
 import { LogsTab } from './logs-tab.js';
 import { CancelRun } from './mending.js';
 import { RejectsTab } from './rejects-tab.js';
-import { triggerOf } from './run-list.js';
+import { RunMarks, triggerOf } from './run-list.js';
 import { TimelineTab } from './timeline-tab.js';
+import { UndoProgress, UndoRun } from './undo.js';
 
 const isGoing = ({ state }: RunView) => state === 'running' || state === 'queued';
 
@@ -23,6 +25,7 @@ function Run({ run, tab }: { run: RunView; tab: string }) {
   const rejected = run.imports.reduce((sum, { rows }) => sum + rows.rejected, 0);
   const tabs = [
     { name: '', label: 'Imports', View: ImportsTab, tally: run.imports.length },
+    ...(run.dryRun ? [{ name: 'changes', label: 'Changes', View: ChangesTab }] : []),
     { name: 'timeline', label: 'Timeline', View: TimelineTab },
     { name: 'rejects', label: 'Rejected rows', View: RejectsTab, tally: rejected },
     { name: 'logs', label: 'Log', View: LogsTab },
@@ -36,7 +39,7 @@ function Run({ run, tab }: { run: RunView; tab: string }) {
         trail={[[run.chain, path`/chains/${run.chain}`]]}
         badge={
           <output aria-label="State of the run">
-            <State state={run.state} />
+            <State state={run.state} /> <RunMarks run={run} />
           </output>
         }
         about={
@@ -46,11 +49,17 @@ function Run({ run, tab }: { run: RunView; tab: string }) {
           </>
         }
       >
-        {isGoing(run) && <CancelRun run={run} />}
+        {isGoing(run) ? <CancelRun run={run} /> : !run.dryRun && !run.undone && <UndoRun run={run} />}
       </Header>
       {(isGoing(run) || isBroken(run)) && <NoWorkers />}
       {run.message && <Notice tone="idle">{run.message}</Notice>}
+      {run.dryRun && (
+        <Notice tone="busy">
+          A dry run changes nothing. Its counts are what a real run would do, and Changes shows a few of each kind.
+        </Notice>
+      )}
       <BrokenLinks run={run} />
+      {run.undone && <UndoProgress run={run} />}
       <nav className="tabs" aria-label="Views of the run">
         {tabs.map(({ name, label, tally }) => (
           <Link key={name} href={name ? `${home}/${name}` : home} aria-current={name === tab ? 'page' : undefined}>

@@ -22,3 +22,13 @@ export function Value({ value }: { value: string | RecordLink | null | undefined
     );
   return typeof value === 'string' ? <bdi>{value}</bdi> : <ToRecord record={value} />;
 }
+
+export function RecordLinks({ records }: { records: RecordLink[] }) {
+  return (
+    <span className="stack tight">
+      {records.map((each) => (
+        <ToRecord key={each.id} record={each} />
+      ))}
+    </span>
+  );
+}
