@@ -32,7 +32,9 @@ describe('the fault points', () => {
   async function commitsIn(folders: string): Promise<string[]> {
     const files = await glob(`${folders}/src/**/*.ts`, { cwd: root, absolute: true, ignore: '**/*.test.ts' });
     const source = (await Promise.all(files.map((file) => readFile(file, 'utf8')))).join('');
-    const calls = source.matchAll(/\.(?:transaction|commit|commitAndChain|change)\(\s*(?:tx,\s*)?'([\w-]+)'/g);
+    const calls = source.matchAll(
+      /\.(?:transaction|retryingTransaction|commit|commitAndChain|change)\(\s*(?:tx,\s*)?'([\w-]+)'/g,
+    );
     return [...calls].map(([, kind]) => kind!);
   }
 

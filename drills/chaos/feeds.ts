@@ -3,12 +3,16 @@ import { Dice } from './dice.js';
 const SITES = 30;
 const PEOPLE = 40;
 const ASSETS = 400;
+const COMPUTERS = 60;
+
+type Feeds = Record<string, string>;
+
+const csv = (header: string, count: number, row: (index: number) => string): string =>
+  [header, ...Array.from({ length: count }, (_, index) => row(index)), ''].join('\n');
 
 /** The scenarios' files by name. */
-export function makeFeeds(seed: number): Record<string, string> {
+export function makeFeeds(seed: number): Feeds {
   const dice = new Dice(seed, 'feeds');
-  const csv = (header: string, count: number, row: (index: number) => string): string =>
-    [header, ...Array.from({ length: count }, (_, index) => row(index)), ''].join('\n');
   const oneIn = (odds: number): boolean => dice.between(0, odds) === 0;
 
   const asset = (number: number): string => {
@@ -26,5 +30,27 @@ export function makeFeeds(seed: number): Record<string, string> {
     'people.csv': csv('code,manager', PEOPLE, (index) => `p${index},${oneIn(5) ? '' : `p${dice.between(0, PEOPLE)}`}`),
     'assets.csv': csv('code,cost,site,owner', ASSETS, (index) => (oneIn(15) ? anyAgain() : assets[index]!)),
     'asset-changes.csv': csv('code,cost,site,owner', ASSETS, (index) => (oneIn(15) ? anyAgain() : changed(index))),
+  };
+}
+
+/** By chain, for those that run more than once in a round: the files of each run. */
+export function makeNights(seed: number): Record<string, Feeds[]> {
+  const dice = new Dice(seed, 'nights');
+  const oneIn = (odds: number): boolean => dice.between(0, odds) === 0;
+  const value = (prefix: string, kinds: number): string => (oneIn(5) ? '' : `${prefix}${dice.between(0, kinds)}`);
+  const computers = (first: number): string =>
+    csv('serial,uuid,model,owner,maker', COMPUTERS, (index) => {
+      const number = first + index;
+      // Some have only their alternate key, and some that of another computer.
+      const keys = oneIn(8) ? `,u${number}` : `c${number},u${oneIn(20) ? dice.between(0, COMPUTERS) : number}`;
+      return `${keys},${value('m', 3)},${value('p', 3)},${value('maker', number + 1)}`;
+    });
+  // Each source loses computers that only it had, and some that the other still has.
+  return {
+    merge: [
+      { 'shop.csv': computers(0), 'mdm.csv': computers(20) },
+      { 'shop.csv': computers(10), 'mdm.csv': computers(12) },
+      { 'shop.csv': computers(5), 'mdm.csv': computers(25) },
+    ],
   };
 }

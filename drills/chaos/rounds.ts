@@ -6,11 +6,13 @@ import { checkEnding, checkEntries, checkOrder, compareResults, type Results } f
 import type { Findings } from './findings.js';
 import type { Operator } from './operator.js';
 import type { Rig } from './rig/rig.js';
+import { writeFeeds } from './rig/workspace.js';
 import type { Scenario } from './scenarios.js';
 
 /** One scenario, run again and again from empty tables. The first round is the undisturbed one. */
 export class Rounds {
-  private undisturbed: Results | undefined;
+  /** By night. */
+  private readonly undisturbed: Results[] = [];
   private checkLatest = async (): Promise<void> => {};
 
   constructor(
@@ -21,9 +23,22 @@ export class Rounds {
   ) {}
 
   async play(): Promise<void> {
+    const { rig, scenario } = this;
+    await rig.query(`truncate ${scenario.tables.map(({ name }) => quote(name)).join(', ')}`);
+    for (const [night, feeds] of (rig.workspace.nights[scenario.chain.name] ?? [{}]).entries()) {
+      await writeFeeds(rig.workspace.dir, feeds);
+      await this.playNight(night);
+    }
+  }
+
+  /** A woken node's late write shows in the next round; after the last round, only this would see it. */
+  checkAgain(): Promise<void> {
+    return this.checkLatest();
+  }
+
+  private async playNight(night: number): Promise<void> {
     const { rig, scenario, operator } = this;
     const chain = scenario.chain.name;
-    await rig.query(`truncate ${scenario.tables.map(({ name }) => quote(name)).join(', ')}`);
     const id = await operator.start(chain);
     const { resumes, stallGauges } = await operator.seeThrough(chain, id);
     const reprocessed = await operator.seeEventsThrough(chain, id);
@@ -34,7 +49,7 @@ export class Rounds {
       const problems = [
         ...checkEnding({ state: run.state, stallGauges, finalGauge: await operator.stallGauge(chain) }),
         ...run.imports.flatMap(({ name, message }) => (message === null ? [] : `${name} says: ${message}`)),
-        ...compareResults((this.undisturbed ??= results), results),
+        ...compareResults((this.undisturbed[night] ??= results), results),
         ...checkEntries(await readUserScripts(rig, scenario, run), resumes),
         ...checkOrder(await readImportTimes(rig, scenario, run)),
         ...checkDeferred(await readDeferred(rig, scenario, id, reprocessed)),
@@ -42,10 +57,5 @@ export class Rounds {
       for (const problem of problems) this.findings.broken(`Run ${id} of ${chain}: ${problem}`);
     };
     await this.checkLatest();
-  }
-
-  /** A woken node's late write shows in the next round; after the last round, only this would see it. */
-  checkAgain(): Promise<void> {
-    return this.checkLatest();
   }
 }

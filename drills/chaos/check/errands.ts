@@ -16,8 +16,10 @@ export async function checkErrands(rig: Rig): Promise<string[]> {
   const problems = unfinished.map(({ id, chain, state }) => `Run ${id} of ${chain} was left in the state ${state}.`);
   for (const table of ERRANDS) {
     const [sums] = await rig.query<{ records: string; inserted: string }>(
-      `select (select count(*) from ${table}) as records, coalesce(sum(inserted), 0) as inserted
-       from catena.receipt join catena.import_set s on s.id = import_set where s.table_name = $1`,
+      `select (select count(*) from ${table}) as records, coalesce(sum(inserted - coalesce(reverted, 0)), 0) as inserted
+       from catena.receipt join catena.import_set s on s.id = import_set
+       join catena.run_import i on i.id = s.run_import join catena.run r on r.id = i.run_id
+       where s.table_name = $1 and not r.dry_run`,
       [table],
     );
     const { records, inserted } = sums!;
@@ -26,14 +28,14 @@ export async function checkErrands(rig: Rig): Promise<string[]> {
   return [...problems, ...(await checkErrandEvents(rig))];
 }
 
-/** One effect for each run that succeeded, and for each key under which the API queued an event that still stands. */
+/** One effect for each real run that succeeded, and for each key under which the API queued an event that still stands. */
 async function checkErrandEvents(rig: Rig): Promise<string[]> {
   const effects = async (sql: string): Promise<string[]> =>
     (await rig.query<{ effect: string }>(sql)).map(({ effect }) => effect);
   const compare = async (): Promise<string[]> =>
     compareRows(
       "effects of errands' events",
-      await effects(`select 'chain.succeeded ' || id as effect from catena.run where state = 'succeeded'
+      await effects(`select 'chain.succeeded ' || id as effect from catena.run where state = 'succeeded' and not dry_run
                      union select 'errand ' || parm2 from catena.event where name = 'errand' and state <> 'cancelled'`),
       await effects('select effect from errand_effect'),
     );

@@ -17,7 +17,11 @@ export async function readResults(rig: Rig, { tables }: Scenario, run: RunView):
      join catena.unloaded_row u on u.import_set = s.id where i.run_id = $1`,
     [run.id],
   );
-  return { records, unloaded, counts: Object.fromEntries(run.imports.map(({ name, rows }) => [name, rows])) };
+  return {
+    records,
+    unloaded,
+    counts: Object.fromEntries(run.imports.map(({ name, rows, removed }) => [name, { ...rows, removed }])),
+  };
 }
 
 // Ids differ from run to run, so a reference is shown by its target's key.
@@ -28,7 +32,9 @@ function recordsSql(bundle: Bundle, table: TableDefinition): string {
     const key = bundle.tables.get(field.references)!.key.map(quote).join(', ');
     return `(select concat_ws('/', ${key}) from ${quote(field.references)} where sys_id = ${column})`;
   };
-  return `select row(${[...table.fields.values()].map(valueOf).join(', ')})::text as text from ${quote(table.name)} t`;
+  const values = [...table.fields.values()].map(valueOf).join(', ');
+  return `select row(${values})::text || case when sys_retired_at is null then '' else ' retired' end as text
+          from ${quote(table.name)} t`;
 }
 
 export async function readUserScripts(rig: Rig, { userScripts }: Scenario, run: RunView): Promise<UserScript[]> {

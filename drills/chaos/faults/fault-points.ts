@@ -43,6 +43,17 @@ async function keepChoreGoing(rig: Rig, { api }: ChaosNode): Promise<string> {
   return (going ?? (await api.start('chore', {}))).id;
 }
 
+/** A worker has no API of its own to ask. */
+const startDryRun = async (rig: Rig): Promise<unknown> =>
+  rig.freeNodes('orchestrator')[0]?.api.start('trial', { dryRun: true });
+
+async function undoTrial(rig: Rig, { api }: ChaosNode): Promise<unknown> {
+  const [done] = await rig.query<{ id: string }>(
+    `select id from catena.run where chain = 'trial' and state = 'succeeded' and not dry_run and undo_task is null`,
+  );
+  return done ? api.undo(done.id) : api.start('trial', {});
+}
+
 /** Every kind of commit that these libs make must be in `commits`; a test holds the list against the source. */
 export const COVERED_LIBS = ['cluster', 'imports', 'events', 'chains'];
 
@@ -52,6 +63,10 @@ export const commits: Record<string, Commit> = {
   claim: { role: 'worker', within: 3 },
   'import-set': { role: 'worker', within: 2 },
   receipt: { role: 'worker', within: 12 },
+  identification: { role: 'worker' },
+  targets: { role: 'worker', within: 2 },
+  removal: { role: 'worker' },
+  preview: { role: 'worker', provoke: startDryRun },
   checkpoint: { role: 'worker', within: 4 },
   'pre-import': { role: 'worker' },
   'post-import': { role: 'worker' },
@@ -81,6 +96,8 @@ export const commits: Record<string, Commit> = {
   start: { role: 'orchestrator', within: 2, provoke: (_, { api }) => api.start('chore', {}) },
   cancel: { role: 'orchestrator', provoke: async (rig, armed) => armed.api.cancel(await keepChoreGoing(rig, armed)) },
   pause: { role: 'orchestrator', provoke: (_, { api }) => api.pause('chore').then(() => api.unpause('chore')) },
+  undo: { role: 'orchestrator', provoke: undoTrial },
+  property: { role: 'orchestrator', provoke: (_, { api }) => api.setProperty('import.debug', 'true', 'trial') },
   apply: { role: 'orchestrator', provoke: ({ workspace }, { api }) => api.apply(revised(workspace.project)) },
 };
 

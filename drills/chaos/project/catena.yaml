@@ -7,11 +7,12 @@ queues:
   post-import: { concurrency: 8 }
   errands: { concurrency: 8, maxRestarts: 1000 }
 
-# The errands give fault points the commits that no scenario makes: ticks, cancels, stalls by the clock, and events
-# that the API or Catena itself queues.
+# The errands give fault points the commits that no scenario makes: ticks, cancels, stalls by the clock, dry runs,
+# undoing, and events that the API or Catena itself queues.
 tables:
   ticker: { fields: { code: text } }
   chore: { fields: { code: text } }
+  trial: { fields: { code: text } }
   errand_effect: { fields: { effect: text } }
 
 events:
@@ -28,3 +29,6 @@ chains:
     imports:
       rows: { source: { file: sites.csv }, table: chore, queue: errands, batchSize: 2 }
       nap: { source: { file: sites.csv }, table: chore, queue: errands, preImport: scripts/nap.ts, stallAfter: 300ms }
+  trial:
+    imports:
+      rows: { source: { file: sites.csv }, table: trial, queue: errands, batchSize: 10 }

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { ProjectSource } from '#contracts';
 import { type Bundle, compileProject, readProject } from '#definitions';
-import { makeFeeds } from '../feeds.js';
+import { makeFeeds, makeNights } from '../feeds.js';
 
 // This file runs from dist/drills/chaos/rig.
 const root = fileURLToPath(new URL('../../../..', import.meta.url));
@@ -20,6 +20,7 @@ export interface Workspace {
   token: string;
   project: ProjectSource;
   bundle: Bundle;
+  nights: ReturnType<typeof makeNights>;
 }
 
 export async function makeWorkspace(seed: number): Promise<Workspace> {
@@ -29,9 +30,22 @@ export async function makeWorkspace(seed: number): Promise<Workspace> {
   const [scratch, journal] = [join(dir, 'scratch'), join(dir, 'entries.log')];
   await mkdir(scratch);
   await writeFile(journal, '');
-  for (const [name, text] of Object.entries(makeFeeds(seed))) await writeFile(join(dir, name), text);
+  await writeFeeds(dir, makeFeeds(seed));
   const bin = join(root, 'dist/apps/cli/src/main.js');
-  return { dir, scratch, journal, bin, token: randomBytes(24).toString('hex'), project, bundle };
+  return {
+    dir,
+    scratch,
+    journal,
+    bin,
+    token: randomBytes(24).toString('hex'),
+    project,
+    bundle,
+    nights: makeNights(seed),
+  };
+}
+
+export async function writeFeeds(dir: string, feeds: Record<string, string>): Promise<void> {
+  for (const [name, text] of Object.entries(feeds)) await writeFile(join(dir, name), text);
 }
 
 /** Whole lines only, as a script may be writing the last. */
