@@ -85,6 +85,12 @@ export class ApiClient {
     return this.json({ method: 'POST', path: `${chainPath(chain)}/runs`, body: request, headers });
   }
 
+  /** With its size, a file that is too large is refused before it is sent. */
+  upload(name: string, bytes: AsyncIterable<Buffer>, size?: number): Promise<{ id: string }> {
+    const headers = { 'content-type': 'application/octet-stream', ...(size && { 'content-length': String(size) }) };
+    return this.json({ method: 'POST', path: '/uploads', query: { name }, upload: bytes, headers });
+  }
+
   pause(chain: string): Promise<ChainStatus> {
     return this.post(`${chainPath(chain)}/pause`);
   }

@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import { pipeline } from 'node:stream';
 import { API_PREFIX, CatenaError, messageOf, type ErrorReply } from '#contracts';
 
 export interface Address {
@@ -11,6 +12,8 @@ export interface ApiRequest {
   path: string;
   query?: Record<string, string | number | undefined>;
   body?: unknown;
+  /** In place of `body`: bytes that are sent as they are read. */
+  upload?: AsyncIterable<Buffer>;
   headers?: Record<string, string>;
   /** The longest silence to bear; unlimited if not given. */
   timeoutMs?: number;
@@ -31,6 +34,7 @@ export async function* sendRequest(address: Address, request: ApiRequest): Async
     for await (const chunk of response) refusal.push(chunk as Buffer);
   } catch (error) {
     request.signal?.throwIfAborted();
+    if (error instanceof CatenaError) throw error;
     const cause = (error as NodeJS.ErrnoException).code ?? messageOf(error);
     throw new CatenaError(
       'unavailable',
@@ -52,13 +56,18 @@ async function open({ url: base, token }: Address, request: ApiRequest): Promise
     ...(token && { authorization: `Bearer ${token}` }),
     ...(body && { 'content-type': 'application/json' }),
   };
-  const { method, signal, timeoutMs } = request;
+  const { method, signal, timeoutMs, upload } = request;
   // A kept connection may close just as it is used. Only a read can safely be sent again, so writes get a new one.
   const agent = method === 'GET' ? undefined : false;
   return new Promise((resolve, reject) => {
     const outgoing = http.request(url, { method, headers, signal, agent, timeout: timeoutMs ?? 0 }, resolve);
     if (timeoutMs) outgoing.on('timeout', () => outgoing.destroy(new Error('no answer in time')));
-    outgoing.on('error', reject).end(body);
+    outgoing.on('error', reject);
+    if (!upload) return void outgoing.end(body);
+    // A refusal may come before the last byte has gone. Were the server to close at once, the reset could overtake it.
+    outgoing.setHeader('connection', 'keep-alive');
+    outgoing.on('response', (response) => response.on('end', () => outgoing.destroy()));
+    pipeline(upload, outgoing, (error) => error && reject(error));
   });
 }
 

@@ -14,7 +14,7 @@ export default async function resume(
   id: string,
   options: WorkOptions & ResumeRequest,
 ): Promise<number> {
-  const { from, skip, latest } = options;
+  const { from, skip, latest, allowAbsent } = options;
   const found = await findWorkingCluster(cli, options);
   if (!found && !(await hasState(cli))) throw new CatenaError('not_found', nothingHasRun(cli));
   const project = latest ? await projectToApply(cli, found) : undefined;
@@ -25,7 +25,7 @@ export default async function resume(
       await applyFirst(cli, connection.api, project);
       await finishMigrations(cli, connection);
     }
-    const run = await resumeOrJoin(connection, id, { from, skip, latest });
+    const run = await resumeOrJoin(connection, id, { from, skip, latest, allowAbsent });
     if (options.data !== undefined) rememberDataFolder(await stateFolder(cli), run.id, options.data);
     return options.detach ? leaveRun(cli, connection, run) : followRun(cli, connection, run);
   });

@@ -1,5 +1,6 @@
 import { CatenaError, type RunView } from '#contracts';
 import type { Bundle } from '#definitions';
+import { findFiles, uploadFiles } from '../api/upload-files.js';
 import { stateFolder } from '../cluster/connect.js';
 import { rememberDataFolder } from '../cluster/data-folder.js';
 import { findWorkingCluster, withWorkingCluster } from '../cluster/working-cluster.js';
@@ -12,20 +13,30 @@ import { applyFirst, projectToApply } from '../project/load-project.js';
 
 interface Options extends WorkOptions {
   only?: string;
+  dryRun?: boolean;
+  full?: boolean;
+  /** Paths by import. */
+  file?: Map<string, string>;
   idempotencyKey?: string;
 }
 
 export default async function run(cli: Invocation, chain: string, options: Options): Promise<number> {
-  const { only, data } = options;
+  const { only, data, dryRun, full, file: paths = new Map<string, string>() } = options;
+  const unused = only === undefined ? undefined : [...paths.keys()].find((name) => name !== only);
+  if (unused !== undefined) {
+    throw new CatenaError('invalid_request', `--file names the import "${unused}", which --only ${only} leaves out.`);
+  }
+  const files = await findFiles(paths);
   const found = await findWorkingCluster(cli, options);
   const project = await projectToApply(cli, found);
-  if (project) checkNames(project.bundle, chain, only);
+  if (project) checkNames(project.bundle, chain, only === undefined ? [...paths.keys()] : [only]);
 
   return withWorkingCluster(cli, found, data, async (connection) => {
+    const uploads = files.length > 0 ? await uploadFiles(connection.api, files) : undefined;
     const started = await afterLeftoverRuns(cli, connection, async () => {
       if (project) await applyFirst(cli, connection.api, project);
       await finishMigrations(cli, connection);
-      return connection.api.start(chain, { only }, options.idempotencyKey);
+      return connection.api.start(chain, { only, dryRun, full, uploads }, options.idempotencyKey);
     });
     if (data !== undefined) rememberDataFolder(await stateFolder(cli), started.id, data);
     return options.detach ? leaveRun(cli, connection, started) : followRun(cli, connection, started);
@@ -33,14 +44,18 @@ export default async function run(cli: Invocation, chain: string, options: Optio
 }
 
 /** Spares the start of a stack for a slip of the keyboard. */
-function checkNames(bundle: Bundle, chain: string, only: string | undefined): void {
+function checkNames(bundle: Bundle, chain: string, importNames: string[]): void {
   const names = (map: Map<string, unknown>) => [...map.keys()].join(', ') || 'none';
   const imports = bundle.chains.get(chain)?.imports;
   if (!imports) {
     throw new CatenaError('not_found', `The project has no chain "${chain}". Its chains: ${names(bundle.chains)}.`);
   }
-  if (only !== undefined && !imports.has(only)) {
-    throw new CatenaError('not_found', `The chain ${chain} has no import "${only}". Its imports: ${names(imports)}.`);
+  const unknown = importNames.find((name) => !imports.has(name));
+  if (unknown !== undefined) {
+    throw new CatenaError(
+      'not_found',
+      `The chain ${chain} has no import "${unknown}". Its imports: ${names(imports)}.`,
+    );
   }
 }
 

@@ -33,6 +33,10 @@ export function defineLookCommands(program: Command, action: Action): void {
     .option('--limit <n>', 'the most rows that --json lists', wholeNumber(0), 1000)
     .action(action(() => import('../commands/rejects.js')));
   program
+    .command('history <table> <key>')
+    .description("show which run and source set each of a record's values")
+    .action(action(() => import('../commands/history.js')));
+  program
     .command('nodes')
     .description('list the living nodes')
     .action(action(() => import('../commands/nodes.js')));

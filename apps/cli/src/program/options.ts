@@ -18,5 +18,13 @@ export const headerText = (text: string) => {
   return text;
 };
 
+export const importFiles = (text: string, earlier: Map<string, string> | undefined) => {
+  const [, name, path] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
+  if (name === undefined || path === undefined)
+    throw new InvalidArgumentError('Give IMPORT=PATH, as in people=staff.csv.');
+  if (earlier?.has(name)) throw new InvalidArgumentError(`The import ${name} has a file already.`);
+  return new Map(earlier).set(name, path);
+};
+
 export const DATA_HELP =
   "the local stack's data folder (default: CATENA_DATA_DIR, the project's data/, or the project)";

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { type Action, DATA_HELP, headerText } from './options.js';
+import { type Action, DATA_HELP, headerText, importFiles } from './options.js';
 
 export function defineRunCommands(program: Command, action: Action): void {
   program.commandsGroup('Run:');
@@ -8,6 +8,9 @@ export function defineRunCommands(program: Command, action: Action): void {
     .description('start a run and wait until it ends or stalls')
     .option('--detach', 'only start it')
     .option('--only <import>', 'run this import alone')
+    .option('--dry-run', 'show what would change, and change nothing')
+    .option('--file <import=path>', "send a file in place of the import's source; may be repeated", importFiles)
+    .option('--full', 'read incremental sources from their beginning')
     .option(
       '--idempotency-key <key>',
       'start nothing if a run of the chain has this key, and follow that one',
@@ -26,6 +29,9 @@ export function defineRunCommands(program: Command, action: Action): void {
     )
     .option('--skip', 'pass over the broken import')
     .option('--latest', 'take the newest definitions and scripts')
+    .addOption(
+      new Option('--allow-absent', 'approve, this once, the removals that maxAbsent stopped').conflicts('skip'),
+    )
     .option('--detach', 'only resume it')
     .option('--data <dir>', "the local stack's data folder (default: the one that the run was given)")
     .action(action(() => import('../commands/resume.js')));
@@ -33,6 +39,10 @@ export function defineRunCommands(program: Command, action: Action): void {
     .command('cancel <run>')
     .description('stop a run')
     .action(action(() => import('../commands/cancel.js')));
+  program
+    .command('undo <run>')
+    .description("take back a run's imports, and say what had to stay")
+    .action(action(() => import('../commands/undo.js')));
   program
     .command('pause <chain>')
     .description("hold a chain's schedule")

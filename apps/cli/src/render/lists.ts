@@ -1,7 +1,7 @@
 import type { LogEntry, LogLevel, NodeView, RunSummary } from '#contracts';
 import type { Page } from '../invocation.js';
 import { elapsed, localTime, relativeTime } from './quantities.js';
-import { stateWord } from './states.js';
+import { runStateWord } from './states.js';
 import type { Tone } from './style.js';
 import { table } from './table.js';
 import { harmless, harmlessLines } from './text.js';
@@ -11,7 +11,7 @@ export function runTable(runs: RunSummary[], { style }: Page): string[] {
   const rows = runs.map((run) => [
     run.id,
     harmless(run.chain),
-    stateWord(style, run.state),
+    runStateWord(style, run),
     run.trigger,
     localTime(run.createdAt),
     elapsed(run.durationMs),

@@ -1,4 +1,4 @@
-import type { RunView } from '#contracts';
+import type { ImportView, RunView } from '#contracts';
 import type { Page } from '../invocation.js';
 import { columns, indent } from './layout.js';
 import { isBroken } from './states.js';
@@ -9,15 +9,32 @@ export function startWorkerAdvice({ style }: Page): string {
 
 export const CALLBACK_ADVICE = 'To end the wait, post to its callback URL. The run then goes on by itself.';
 
+// A failure has no code of its own. This one's message ends with its mend.
+const awaitsApproval = ({ message }: ImportView) => message?.endsWith('--allow-absent`.') ?? false;
+
 /** The command that mends a failed or stalled run, and its alternatives. Each ends its line, to be copied whole. */
 export function mendingAdvice(run: RunView, page: Page): string[] {
-  if (!isBroken(run)) return [];
+  if (!isBroken(run) || run.undone) return [];
   const broken = run.imports.filter(isBroken);
   const needingResume = broken.filter(({ reason }) => reason !== 'no_worker');
   const worker = needingResume.length < broken.length ? [startWorkerAdvice(page)] : [];
   if (worker.length > 0 && needingResume.length === 0) return [...worker, 'The run then goes on by itself.'];
 
+  if (run.dryRun) return [...worker, 'A dry run cannot be resumed. Mend the cause, and start another.'];
+
   const resume = (...flags: string[]) => page.command('resume', run.id, ...flags);
+  if (needingResume.some(awaitsApproval)) {
+    return [
+      ...worker,
+      `If those records have really gone: ${page.style('bold', resume('--allow-absent'))}`,
+      ...indent(
+        columns([
+          ['or with a mended feed:', resume()],
+          ['passing over the import:', resume('--skip')],
+        ]),
+      ),
+    ];
+  }
   const afterImport = needingResume.some(({ phase }) => phase === 'post-import');
   const overdue = needingResume.filter(({ reason }) => reason === 'callback_overdue');
   const onlyOverdue = overdue.length > 0 && overdue.length === needingResume.length;

@@ -2,6 +2,7 @@ import type { ImportView, RunView } from '#contracts';
 import type { Page } from '../invocation.js';
 import { indent, paragraphs, wrap } from './layout.js';
 import { mendingAdvice } from './mending-advice.js';
+import { previewLines, runCaveat } from './preview.js';
 import { plural } from './quantities.js';
 import { runTree } from './run-tree.js';
 import { isBroken, stateMark } from './states.js';
@@ -13,8 +14,10 @@ export function runReport(run: RunView, page: Page): string[] {
     runTree(run, page),
     run.message === null ? [] : harmlessLines(run.message),
     run.imports.flatMap((view) => remarks(view, page)),
+    ...run.imports.map((view) => previewLines(view, page)),
     rejectedRows(run, page),
     ...run.imports.filter(isBroken).map((view) => trouble(view, page)),
+    runCaveat(run, page),
     mendingAdvice(run, page),
   );
 }
@@ -31,7 +34,7 @@ function remarks(view: ImportView, { style, width }: Page): string[] {
 function rejectedRows(run: RunView, page: Page): string[] {
   const rejected = run.imports.reduce((sum, { rows }) => sum + rows.rejected, 0);
   if (rejected === 0) return [];
-  const summary = page.style('yellow', `${plural(rejected, 'row')} rejected.`);
+  const summary = page.style('yellow', `${plural(rejected, 'row')} ${run.dryRun ? 'would be ' : ''}rejected.`);
   return [`${summary} See why: ${page.style('bold', page.command('rejects', run.id))}`];
 }
 

@@ -4,7 +4,7 @@ import { importDetails } from './import-details.js';
 import { importTree, type Branch } from './import-tree.js';
 import { pack, padEnd, truncate, widthOf } from './layout.js';
 import { elapsed } from './quantities.js';
-import { isBroken, stateMark, stateWord } from './states.js';
+import { isBroken, runStateWord, stateMark, stateWord } from './states.js';
 import type { Style } from './style.js';
 import { harmless } from './text.js';
 
@@ -42,7 +42,7 @@ export function runFrame(run: RunView, style: Style, width: number, height: numb
 
 function heading(run: RunView, style: Style): string {
   const title = style('bold', `${harmless(run.chain)}, run ${run.id}`);
-  return [title, stateWord(style, run.state), style('dim', elapsed(run.durationMs))].join(GAP);
+  return [title, runStateWord(style, run), style('dim', elapsed(run.durationMs))].join(GAP);
 }
 
 function rowsOf(run: RunView, style: Style, width: number, widestLabel: number): Row[] {

@@ -1,4 +1,4 @@
-import type { EventState, ImportState, RunState } from '#contracts';
+import type { EventState, ImportState, RunState, RunSummary } from '#contracts';
 import type { Style, Tone } from './style.js';
 
 type State = ImportState | RunState | EventState;
@@ -26,6 +26,10 @@ export function stateMark(style: Style, state: State): string {
 
 export function stateWord(style: Style, state: State): string {
   return style(looks[state][1], state);
+}
+
+export function runStateWord(style: Style, { state, dryRun, undone }: RunSummary): string {
+  return stateWord(style, state) + (dryRun ? ' (dry run)' : undone ? ' (undone)' : '');
 }
 
 export function isBroken({ state }: { state: State }): boolean {
