@@ -4,6 +4,7 @@ import { fileOf, type Table } from '../feeds/feed.js';
 export interface Project {
   tables: Record<string, Omit<Table, 'name'>>;
   chains: Record<string, { imports: Record<string, object> }>;
+  queues?: Record<string, object>;
   archive?: Record<string, object>;
   events?: Record<string, { queue: string; actions: { script: string }[] }>;
 }

@@ -20,7 +20,7 @@ export interface Rig {
 const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
 /** Gives the work a new cluster in a temporary folder, so that no scenario inherits another's caches or memory. */
-export async function withRig<Result>(work: (rig: Rig) => Promise<Result>): Promise<Result> {
+export async function withRig<Result>(work: (rig: Rig) => Promise<Result>, workers = WORKERS): Promise<Result> {
   // These would lead it to a user's own state and port.
   delete process.env.CATENA_STATE_DIR;
   delete process.env.CATENA_METRICS_PORT;
@@ -29,7 +29,7 @@ export async function withRig<Result>(work: (rig: Rig) => Promise<Result>): Prom
     projectDir: dir,
     dataDir: dir,
     bin: CATENA_BIN,
-    workers: WORKERS,
+    workers,
     schedules: false,
     say,
   });
@@ -53,7 +53,13 @@ export async function withRig<Result>(work: (rig: Rig) => Promise<Result>): Prom
     const cluster = await starting;
     const catena = new Catena(cluster, dir);
     const server = await Server.connect(cluster.databaseUrl);
-    result = await work({ dir, server, redisUrl: cluster.redisUrl, catena, workers: await readyWorkers(catena) });
+    result = await work({
+      dir,
+      server,
+      redisUrl: cluster.redisUrl,
+      catena,
+      workers: await readyWorkers(catena, workers),
+    });
     await server.close();
   } catch (error) {
     await interrupted;

@@ -9,10 +9,10 @@ export const WORKERS = 2;
 const REST_OF_START_UP_MS = 1000;
 
 /** Waits until every worker is up and idle, and gives their pids. */
-export async function readyWorkers(catena: Catena): Promise<number[]> {
-  const pids = await poll(`${WORKERS} workers`, async () => {
+export async function readyWorkers(catena: Catena, count = WORKERS): Promise<number[]> {
+  const pids = await poll(`${count} workers`, async () => {
     const workers = await catena.workers();
-    return workers.length === WORKERS && workers.map(({ pid }) => pid);
+    return workers.length === count && workers.map(({ pid }) => pid);
   });
   // A worker joins the cluster before it has connected to its queues.
   await delay(REST_OF_START_UP_MS);

@@ -3,11 +3,12 @@ import { archive } from './archive.js';
 import { events } from './events.js';
 import { formats } from './formats.js';
 import { load } from './load.js';
-import { nightly } from './nightly.js';
+import { changed, nightly } from './nightly.js';
 import { recovery } from './recovery.js';
+import { scale } from './scale.js';
 import type { Scenario } from './scenario.js';
 import { unplanned } from './unplanned.js';
 
 export const scenarios = new Map<string, Scenario>(
-  Object.entries({ load, nightly, unplanned, formats, recovery, events, api, archive }),
+  Object.entries({ load, nightly, changed, scale, unplanned, formats, recovery, events, api, archive }),
 );

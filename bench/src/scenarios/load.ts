@@ -75,7 +75,10 @@ export const load: Scenario = ({ rows, rounds }) =>
         loader ? `pgloader ran with \`${PGLOADER_TUNING}\`.` : 'pgloader is not installed, so it was left out.',
       ],
       targets: [
-        speedTarget('First load: at least 3 times as fast as pgloader', loader && speedBeside(ours, loader), 3),
+        speedTarget('First load: at least 4 times as fast as pgloader', loader && speedBeside(ours, loader), 4),
+        ...peers
+          .slice(-2)
+          .map((peer) => speedTarget(`First load: as fast as ${peer.name}`, speedBeside(ours, peer), 1)),
         memoryTarget('First load', await peakMemory(rig.workers)),
       ],
     };

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { type Ending, NodeSettings, type TaskHandler, Versions } from '#cluster';
-import { previewImport, runImport } from '#imports';
+import { type Ending, NodeSettings, type TaskHandler, Tasks, Versions } from '#cluster';
+import { helpImport, previewImport, runImport } from '#imports';
 import type { Step } from './after-callback.js';
 import { laterCall, postImport, preImport, type StepJob } from './import-scripts.js';
 
@@ -15,19 +15,21 @@ export class ImportSteps {
   constructor(
     private readonly versions: Versions,
     private readonly settings: NodeSettings,
+    private readonly tasks: Tasks,
   ) {}
 
-  handlers(): Record<Step, TaskHandler> {
-    const { dataDir } = this.settings;
+  handlers(): Record<Step | 'help', TaskHandler> {
+    const means = { dataDir: this.settings.dataDir, tasks: this.tasks };
     return {
       'pre-import': this.handler(preImport),
       import: this.handler(({ attempt, bundle, definition }) =>
         ((attempt.claim.payload as StepPayload).dryRun ? previewImport : runImport)(attempt, {
           bundle,
           definition,
-          dataDir,
+          ...means,
         }),
       ),
+      help: this.handler(({ attempt, bundle, definition }) => helpImport(attempt, { bundle, definition, ...means })),
       'post-import': this.handler(postImport),
       later: this.handler(laterCall),
     };

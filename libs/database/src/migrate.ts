@@ -7,8 +7,9 @@ import access from './migrations/004-access.js';
 import archive from './migrations/005-archive.js';
 import propertiesAndRetention from './migrations/006-properties-and-retention.js';
 import reconcile from './migrations/007-reconcile.js';
+import shares from './migrations/008-shares.js';
 
-const migrations = [initial, events, sources, access, archive, propertiesAndRetention, reconcile];
+const migrations = [initial, events, sources, access, archive, propertiesAndRetention, reconcile, shares];
 
 /** Brings Catena's own schema up to date. Any number of nodes may call it at once. */
 export async function migrate(database: Database): Promise<void> {

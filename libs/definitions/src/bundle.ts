@@ -142,6 +142,8 @@ export interface ImportDefinition {
   retries: number;
   stallAfterMs: number;
   maxRejected: RowLimit;
+  /** The most tasks that may share its work. */
+  workers: number;
   /** The most rows in one batch. */
   batchSize: number;
 }

@@ -38,6 +38,7 @@ const importSettings = {
   absent: nested,
   maxAbsent: rowLimit,
   batchSize: count(1, 100_000),
+  workers: count(1, 100),
 } as const;
 
 /** `after` comes from the chain, which knows the other imports. Undefined where the source or table is refused. */
@@ -95,6 +96,7 @@ export function readImport(entry: Entry, chain: string, after: string[], scope: 
     stallAfterMs: written.stallAfter ?? 900_000,
     maxRejected: written.maxRejected ?? { percent: 50 },
     batchSize: written.batchSize ?? 20_000,
+    workers: written.workers ?? 8,
   };
 }
 

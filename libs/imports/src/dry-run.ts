@@ -92,7 +92,7 @@ async function rehearse(attempt: Attempt, parts: Part[]): Promise<boolean> {
           { bundle, definition, ranking: await readRanking(standIn, bundle, definition), leftovers: [] },
           set.layout,
         );
-        const ending = await transform(standIn, plan, await scanImportSet(standIn, set, plan), true);
+        const ending = await transform(standIn, plan, await scanImportSet(standIn, set, plan));
         if (ending.kind === 'hand-over') return false;
         part.preview = { ending, changes: await sampleChanges(tx, plan.target, set.id) };
         part.account = await tx.one(

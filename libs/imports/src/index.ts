@@ -7,3 +7,4 @@ export { assertRejectsKept } from './assert-rejects-kept.js';
 export { previewImport } from './dry-run.js';
 export { readHistory } from './read-history.js';
 export { takeBackImportSets } from './take-back-import-sets.js';
+export { helpImport } from './sharing/help-import.js';

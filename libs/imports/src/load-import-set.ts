@@ -14,9 +14,9 @@ import { ImportPlan, type PlanBasis } from './import-plan.js';
 import { ImportSet } from './import-set.js';
 import type { KnownRows } from './known-rows.js';
 import { checkDocuments, checkHeader, wantedColumns } from './match-columns.js';
-import type { OpenSource } from './open-source.js';
+import type { ImportJob, OpenSource } from './open-source.js';
 import { Scan } from './scan.js';
-import { transformedRows } from './transform-script.js';
+import { transformedRows } from './transformed-rows.js';
 
 const CHUNKS_IN_FLIGHT = 8;
 /** How far reading may run ahead while PostgreSQL gathers the table's fingerprints. */
@@ -30,7 +30,7 @@ export interface Loaded {
   scan: Scan | undefined;
 }
 
-interface Loading extends PlanBasis {
+interface Loading extends PlanBasis, ImportJob {
   notes: string[];
   /** It then leaves no mark, and its rows are not scanned. */
   dryRun: boolean;
@@ -53,11 +53,8 @@ export async function loadImportSet(
   }
 }
 
-async function openRows(
-  attempt: Attempt,
-  { parts, reading }: OpenSource,
-  { bundle, definition }: Loading,
-): Promise<Feed> {
+async function openRows(attempt: Attempt, { parts, reading }: OpenSource, job: ImportJob): Promise<Feed> {
+  const { bundle, definition } = job;
   const request: FeedRequest = {
     wanted: wantedColumns(definition),
     batchSize: definition.batchSize,
@@ -66,7 +63,7 @@ async function openRows(
   if (!definition.transform) return openFeed(parts, reading, request);
   const rootColumns = request.wanted.map(({ names }) => names[0]!).filter(isRootColumn);
   const rows = readWholeRows(parts, reading, { rootColumns, onNote: (note) => attempt.log.write('info', note) });
-  return feedOfWholeRows(transformedRows(attempt, bundle, definition.transform, rows), request);
+  return feedOfWholeRows(transformedRows(attempt, job, rows), request);
 }
 
 async function storeFeed(

@@ -18,7 +18,7 @@ import {
 } from '#sources';
 import { inputsOf } from './map/inputs.js';
 import type { MatchedTest } from './map/row-filter.js';
-import { NOTE_COLUMN } from './transform-script.js';
+import { NOTE_COLUMN } from './transform-notes.js';
 
 /** A mapping that the source has columns for: those of each of its inputs. */
 export interface MatchedMapping {

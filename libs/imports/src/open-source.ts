@@ -1,4 +1,4 @@
-import type { Attempt } from '#cluster';
+import type { Attempt, Tasks } from '#cluster';
 import { type Bundle, formatOfName, type ImportDefinition, type Reading } from '#definitions';
 import { Secrets } from '#scripts';
 import { type Access, nameOfSource, type Part, refuseStale, SourceError, sourceParts } from '#sources';
@@ -11,6 +11,8 @@ export interface ImportJob {
   bundle: Bundle;
   definition: ImportDefinition;
   dataDir: string | undefined;
+  /** For enlisting helpers. */
+  tasks: Tasks;
 }
 
 export interface OpenSource {

@@ -11,7 +11,7 @@ import { lookupOf, ReferenceResolver, type Target } from './reference-resolver.j
 import { Rejection } from './rejection.js';
 import type { Values } from './row-reader.js';
 import type { Scan } from './scan.js';
-import { SCRIPT_THREW } from './transform-script.js';
+import { SCRIPT_THREW } from './transform-notes.js';
 
 export interface UnloadedRow {
   line: number;

@@ -37,10 +37,14 @@ export async function writeReceipt(tx: Transaction, { claim }: Attempt, receipt:
 }
 
 /** How many rows each batch that has a receipt rejected. */
-export async function readReceipts(database: Queryable, importSet: string): Promise<Map<number, number>> {
+export async function readReceipts(
+  database: Queryable,
+  importSet: string,
+  only?: number,
+): Promise<Map<number, number>> {
   const receipts = await database.query<{ batch: number; rejected: number }>(
-    'select batch, rejected from catena.receipt where import_set = $1',
-    [importSet],
+    'select batch, rejected from catena.receipt where import_set = $1 and batch = coalesce($2, batch)',
+    [importSet, only],
   );
   return new Map(receipts.map(({ batch, rejected }) => [batch, rejected]));
 }

@@ -7,7 +7,7 @@ import { compileFilter } from './map/row-filter.js';
 import { Slot } from './map/slot.js';
 import type { MatchedColumns } from './match-columns.js';
 import { quoted, Rejection, shown } from './rejection.js';
-import { SKIPPED_NOTE } from './transform-script.js';
+import { SKIPPED_NOTE } from './transform-notes.js';
 
 /** Raise it when the same row and map come to give other values, so that stored fingerprints stop counting. */
 const READING_RULES = 1;

@@ -27,7 +27,7 @@ export function runImport(attempt: Attempt, job: ImportJob): Promise<Ending> {
       ms: Date.now() - started,
     });
     await attempt.enterPhase('transform');
-    return transform(attempt, plan, loaded.scan ?? (await scanImportSet(attempt, set, plan)));
+    return transform(attempt, plan, loaded.scan ?? (await scanImportSet(attempt, set, plan)), job);
   });
 }
 
@@ -63,7 +63,7 @@ export async function findOrLoad(attempt: Attempt, job: ImportJob, dryRun: boole
       : [];
   const source = await openSource(attempt, job);
   try {
-    return await loadImportSet(attempt, source, { ...basis, notes, dryRun });
+    return await loadImportSet(attempt, source, { ...job, ...basis, notes, dryRun });
   } catch (error) {
     if (attempt.handOver.aborted) return undefined;
     if (error instanceof Error && !(error instanceof DOMException))

@@ -18,6 +18,8 @@ export class Scan {
   /** Rows that need writing, as far as they fit, so that most batches are never fetched back. */
   private readonly kept = new Map<number, Rows>();
   private keptBytes = 0;
+  /** The row that `words` and `flags` start at, in a scan that holds only a batch of another's. */
+  private firstRow = 0;
 
   constructor(
     readonly set: ImportSet,
@@ -67,11 +69,11 @@ export class Scan {
   }
 
   isUnchanged(row: number): boolean {
-    return (this.flags[row]! & UNCHANGED) !== 0;
+    return (this.flags[row - this.firstRow]! & UNCHANGED) !== 0;
   }
 
   isArchived(row: number): boolean {
-    return (this.flags[row]! & ARCHIVED) !== 0;
+    return (this.flags[row - this.firstRow]! & ARCHIVED) !== 0;
   }
 
   /** Where the rows' hashes of an identifier are. */
@@ -97,8 +99,26 @@ export class Scan {
   /** 32 digits for each row. */
   hashesAsHex(rows: number[]): string {
     const gathered = new Uint32Array(4 * rows.length);
-    for (let word = 0; word < gathered.length; word++) gathered[word] = this.words[4 * rows[word >> 2]! + (word & 3)]!;
+    for (let word = 0; word < gathered.length; word++)
+      gathered[word] = this.words[4 * (rows[word >> 2]! - this.firstRow) + (word & 3)]!;
     return Buffer.from(gathered.buffer).toString('hex');
+  }
+
+  /** What it has found of one batch, for another worker to `adopt`. */
+  extract(batch: number): Buffer {
+    const [first, end] = this.set.rowRange(batch);
+    return Buffer.concat([
+      new Uint8Array(this.words.buffer, 16 * first, 16 * (end - first)),
+      this.flags.subarray(first, end),
+    ]);
+  }
+
+  adopt(batch: number, extracted: Buffer): void {
+    const [first, end] = this.set.rowRange(batch);
+    const { buffer } = new Uint8Array(extracted);
+    this.firstRow = first;
+    this.words = new Uint32Array(buffer, 0, 4 * (end - first));
+    this.flags = new Uint8Array(buffer, 16 * (end - first));
   }
 
   forget(batch: number): void {

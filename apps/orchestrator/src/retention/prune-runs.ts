@@ -37,6 +37,7 @@ export async function pruneRuns(tx: Queryable, cutoff: Date): Promise<boolean> {
   const left = [
     await deleteSome(tx, 'import_chunk', 'import_set', sets, CHUNKS_AT_ONCE),
     await deleteSome(tx, 'absence', 'import_set', sets, CHUNKS_AT_ONCE),
+    await deleteSome(tx, 'share', 'run_import', imports, CHUNKS_AT_ONCE),
     await deleteSome(tx, 'log', 'run_id', runs),
     await deleteSome(tx, 'callback_token', 'run_import', imports),
   ];

@@ -1,0 +1,95 @@
+import type { Attempt } from '#cluster';
+import { isEmpty } from '#records';
+import { BatchWriter } from './batch-writer.js';
+import type { Duplicates } from './duplicates.js';
+import type { ImportPlan } from './import-plan.js';
+import type { ImportJob } from './open-source.js';
+import { BatchPreparer } from './prepare-batch.js';
+import { readReceipts } from './receipts.js';
+import type { Rejection } from './rejection.js';
+import { isPast } from './row-limit.js';
+import type { Scan } from './scan.js';
+import { Crew } from './sharing/crew.js';
+import { type WritingContext, writeShareWith, writingShare } from './sharing/shared-writing.js';
+
+/** Batches being written at once, each on its own connection. */
+const WRITERS = 3;
+/** With less than this still to do, helpers would cost more than they save. */
+const WORTH_SHARING_MS = 8_000;
+
+interface Decided {
+  plan: ImportPlan;
+  scan: Scan;
+  duplicates: Duplicates;
+  conflicts: Map<number, Rejection>;
+}
+
+/** Writes the batches that have no receipt yet, and gives how many rows were rejected. Undefined where the node is stopping. */
+export async function writeBatches(
+  attempt: Attempt,
+  { plan, scan, duplicates, conflicts }: Decided,
+  job: ImportJob | undefined,
+): Promise<number | undefined> {
+  const { set } = scan;
+  const { definition, keyless, target } = plan;
+  const receipts = await readReceipts(attempt.database, set.id);
+  const expectNew = keyless || (await isEmpty(attempt.database, target));
+  const writer = new BatchWriter(
+    attempt,
+    plan,
+    scan,
+    new BatchPreparer(attempt, plan, scan, duplicates, conflicts),
+    expectNew,
+  );
+  // A self reference may point to any row of the set, so such a set is written whole or not at all.
+  const groups =
+    target.selfReferences.length > 0 && set.totalRows > 0 ? [set.batches] : set.batches.map((batch) => [batch]);
+
+  let crew: Crew | undefined;
+  const pace = { began: Date.now(), written: 0, asked: 0 };
+  async function shareIfWorthIt(left: number): Promise<void> {
+    const msLeft = ((Date.now() - pace.began) / pace.written) * left;
+    if (crew || !job || pace.written < 2 * WRITERS || msLeft < WORTH_SHARING_MS || Date.now() - pace.asked < 1_000)
+      return;
+    pace.asked = Date.now();
+    if (!(await Crew.isOfUse(attempt, job))) return;
+    const context: WritingContext = { conventions: scan.reader.conventions, stale: target.ranking?.stale, expectNew };
+    crew = new Crew(attempt, job, { phase: 'transform', context }, writeShareWith(attempt, set, writer), WRITERS);
+  }
+  async function write(batches: number[]): Promise<number> {
+    const first = batches[0]!;
+    if (receipts.has(first)) return receipts.get(first)!;
+    if (crew) return Number(await crew.do(`${set.id} ${first}`, writingShare(scan, duplicates, first)));
+    const { rejected } = await writer.write(batches);
+    pace.written++;
+    return rejected;
+  }
+
+  // A batch starts only once those up to WRITERS before it are sure to stay within maxRejected. Receipts count too,
+  // so neither a restart nor helpers move where an import stops.
+  let rejected = 0;
+  const tooMany = (more = 0): boolean => isPast(definition.maxRejected, rejected + more, set.totalRows);
+  const writing: Promise<number>[] = [];
+  const mustWait = (): boolean =>
+    writing.length >= WRITERS &&
+    (writing.length >= (crew?.window ?? 0) || tooMany((writing.length - WRITERS + 1) * definition.batchSize));
+  let started = 0;
+  try {
+    for (const batches of groups) {
+      while (mustWait()) rejected += await writing.shift()!;
+      if (tooMany() || attempt.handOver.aborted) break;
+      await shareIfWorthIt(groups.length - started);
+      const written = write(batches);
+      written.catch(() => {});
+      writing.push(written);
+      if (!job) await written;
+      started++;
+    }
+    const stoppedEarly = !tooMany() && started < groups.length;
+    if (stoppedEarly && crew) return undefined;
+    for (const count of await Promise.all(writing)) rejected += count;
+    return stoppedEarly ? undefined : rejected;
+  } finally {
+    await crew?.close();
+  }
+}
