@@ -103,7 +103,12 @@ test('samples from elsewhere are copied to data/, over no other file', async () 
   expect(stdout).toContain(`catena run load --project ${project}`);
   expect(await readdir(join(project, 'data'))).toEqual(['t-2.csv', 't.csv', 'u.csv']);
   expect(await readFile(join(project, 'data/t.csv'), 'utf8')).toBe('id\n2\n');
-  expect(await readFile(join(project, 'catena.yaml'), 'utf8')).toContain('file: t-2.csv');
+  expect(await readFile(join(project, 'catena.yaml'), 'utf8')).toMatch(
+    /^# yaml-language-server: \$schema=catena\.schema\.json\n.*file: t-2\.csv/s,
+  );
+  expect(await readFile(join(project, 'catena.schema.json'), 'utf8')).toBe(
+    await readFile(join(root, 'catena.schema.json'), 'utf8'),
+  );
 });
 
 test.each<[string, Files, RegExp]>([

@@ -4,6 +4,8 @@ import { unknown } from './names.js';
 import { forbid, nested, readList, readSettings, requireOneOf } from './settings.js';
 import { oneOf } from './values.js';
 
+export const absentSettings = { action: oneOf('keep', 'retire', 'delete'), within: nested } as const;
+
 interface Importing {
   entry: Entry;
   /** Those that are not self references. */
@@ -17,9 +19,7 @@ export function readAbsent(
   importing: Importing,
 ): Absent | undefined {
   const block = written?.shortFor('action');
-  const { action = 'keep', within } = block
-    ? readSettings(block, 'absent', { action: oneOf('keep', 'retire', 'delete'), within: nested })
-    : {};
+  const { action = 'keep', within } = block ? readSettings(block, 'absent', absentSettings) : {};
   if (block) requireOneOf(block, ['action'], '"absent" needs an "action": keep, retire or delete.');
   if (action === 'keep') {
     forbid(importing.entry, ['maxAbsent'], 'applies only with "absent: retire" or "absent: delete". Remove it.');

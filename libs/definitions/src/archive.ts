@@ -10,7 +10,7 @@ import { count, DAY_MS, duration, oneOf, text } from './values.js';
 
 const CENTURY_MS = 36_500 * DAY_MS;
 
-const ruleSettings = {
+export const ruleSettings = {
   table: text,
   where: text,
   related: nested,
@@ -22,7 +22,7 @@ const ruleSettings = {
   batchSize: count(1, 100_000),
 } as const;
 
-const relatedAction = oneOf('archive', 'clear', 'delete');
+export const relatedAction = oneOf('archive', 'clear', 'delete');
 
 export function readArchiveRules(entries: Map<string, Entry>, scope: Scope): Map<string, ArchiveRule> {
   const rules = new Map<string, ArchiveRule>();

@@ -9,7 +9,7 @@ import type { Scope } from './scope.js';
 import { nested, readList, readSettings, requireOneOf } from './settings.js';
 import { oneOf, parseCount, parsed, within } from './values.js';
 
-const chainSettings = {
+export const chainSettings = {
   imports: nested,
   schedule: nested,
   overlap: oneOf('skip', 'queue', 'replace'),

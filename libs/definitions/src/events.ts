@@ -12,8 +12,8 @@ import { callSettings, readCall } from './scripts.js';
 import { nested, readSettings } from './settings.js';
 import { boolean, count, text } from './values.js';
 
-const eventSettings = { actions: nested, queue: text } as const;
-const actionSettings = { ...callSettings, condition, active: boolean, batch: boolean, retries: count(0, 100) };
+export const eventSettings = { actions: nested, queue: text } as const;
+export const actionSettings = { ...callSettings, condition, active: boolean, batch: boolean, retries: count(0, 100) };
 
 export function readEvent(entry: Entry, scope: Scope): EventDefinition {
   const { name } = entry;

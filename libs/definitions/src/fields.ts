@@ -5,7 +5,7 @@ import { forbid, nested, readList, readSettings, requireOneOf, type Settings } f
 import { readSpelling, spellingSettings } from './spelling.js';
 import { boolean, oneOf, text } from './values.js';
 
-const fieldSettings = {
+export const fieldSettings = {
   type: oneOf('text', 'integer', 'decimal', 'boolean', 'date', 'timestamp', 'duration', 'json'),
   choices: nested,
   references: text,

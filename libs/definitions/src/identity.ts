@@ -51,12 +51,14 @@ export function keysOf({ key, alternateKeys, fields }: TableDefinition): FieldDe
     .map((names) => names.map((name) => fields.get(name)!));
 }
 
+export const precedenceSettings = {
+  sources: nested,
+  fields: nested,
+  staleAfter: duration(1_000, 36_500 * DAY_MS),
+} as const;
+
 export function readPrecedence(entry: Entry): Precedence {
-  const written = readSettings(entry, 'precedence', {
-    sources: nested,
-    fields: nested,
-    staleAfter: duration(1_000, 36_500 * DAY_MS),
-  });
+  const written = readSettings(entry, 'precedence', precedenceSettings);
   requireOneOf(
     entry,
     ['sources', 'fields'],

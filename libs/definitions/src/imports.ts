@@ -15,7 +15,7 @@ import { count, DAY_MS, duration, oneOf, parseCount, parsed, text, within } from
 
 const rowLimit = parsed('a count of rows such as 100, or a share from 0% to 100%', parseRowLimit);
 
-const importSettings = {
+export const importSettings = {
   source: nested,
   table: text,
   after: nested,

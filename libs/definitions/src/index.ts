@@ -16,3 +16,4 @@ export { limits } from './limits.js';
 export { isReservedName, unknown } from './names.js';
 export { diagnostics } from './properties.js';
 export { extensionOf, formatOfName } from './source-format.js';
+export { SCHEMA_FILE, schemaText } from './schema/project-schema.js';

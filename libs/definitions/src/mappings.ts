@@ -23,7 +23,7 @@ import { oneOf } from './values.js';
 
 export const blank = oneOf('clear', 'keep');
 
-const mappingSettings = {
+export const mappingSettings = {
   ...shapingSettings,
   by: nested,
   onMissing: oneOf('reject', 'blank', 'create'),

@@ -30,6 +30,8 @@ const propertyText = text.refine(({ length }) => length <= limits.propertyLength
   error: `is longer than ${formatCount(limits.propertyLength)} characters.`,
 });
 
+export const propertySettings = { default: propertyText, description: propertyText };
+
 /** The diagnostics, and then the project's own. `name: x` is short for `name: { default: x }`. */
 export function readProperties(entries: Map<string, Entry>): Map<string, PropertyDefinition> {
   const properties = new Map(diagnostics.map((property) => [property.name, property]));
@@ -38,8 +40,8 @@ export function readProperties(entries: Map<string, Entry>): Map<string, Propert
     if (properties.has(name)) {
       entry.refuse(`The property "${name}" is built in. Remove it here, and use "catena property set".`);
     }
-    const shape = { default: propertyText, description: propertyText };
-    const written = readSettings(entry.shortFor('default'), 'property', shape);
+
+    const written = readSettings(entry.shortFor('default'), 'property', propertySettings);
     properties.set(name, { name, kind: 'text', default: written.default, description: written.description });
   }
   return properties;

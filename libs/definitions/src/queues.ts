@@ -14,7 +14,7 @@ const defaultThreads = new Map<string, ThreadClass>([
   ['events', 'scheduler'],
 ]);
 
-const queueSettings = {
+export const queueSettings = {
   thread: oneOf('scheduler', 'user'),
   concurrency: count(1, 1000),
   restart: oneOf('checkpoint', 'beginning'),

@@ -15,7 +15,7 @@ import type { Scope } from './scope.js';
 import { forbid, nested, readList, readSettings } from './settings.js';
 import { readTables } from './tables.js';
 
-const projectSettings = {
+export const projectSettings = {
   tables: nested,
   queues: nested,
   chains: nested,

@@ -5,7 +5,12 @@ import { forbid, readSettings, requireOneOf } from './settings.js';
 import { nextTick } from './ticks.js';
 import { DAY_MS, duration, oneOf, text, timezone } from './values.js';
 
-const scheduleSettings = { cron: text, timezone, every: duration(1000, 3650 * DAY_MS), missed: oneOf('once', 'skip') };
+export const scheduleSettings = {
+  cron: text,
+  timezone,
+  every: duration(1000, 3650 * DAY_MS),
+  missed: oneOf('once', 'skip'),
+};
 
 export function readSchedule(entry: Entry): Schedule | undefined {
   const { cron, every, timezone = 'UTC', missed = 'once' } = readSettings(entry, 'schedule', scheduleSettings);

@@ -16,7 +16,7 @@ export const callSettings = {
   memory: size(96 * MB, 64 * 1024 * MB),
 };
 
-const scriptSettings = { ...callSettings, queue: text, deadline: duration(1, 365 * DAY_MS) };
+export const scriptSettings = { ...callSettings, queue: text, deadline: duration(1, 365 * DAY_MS) };
 
 export function readPreImport(entry: Entry, importQueue: string, scope: Scope): ScriptDefinition | undefined {
   const block = entry.shortFor('script');

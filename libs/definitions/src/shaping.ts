@@ -62,7 +62,7 @@ const factor = parsed('a factor such as 1000, 0.001 or 1/1024', (written) => {
 });
 
 /** Each takes the entry `name: arguments`. What it gives is of use only if nothing was refused. */
-const withArguments: Record<string, (entry: Entry) => Operation | undefined> = {
+export const withArguments = {
   replace: (entry) =>
     pair(entry, '["-", ""]', (find, to) => ({
       name: 'replace',
@@ -85,7 +85,7 @@ const withArguments: Record<string, (entry: Entry) => Operation | undefined> = {
   join: (entry) => ({ name: 'join', separator: anyText(entry)! }),
   round: (entry) => ({ name: 'round', places: readValue(entry, count(0, 100))! }),
   scale: (entry) => ({ name: 'scale', ...readValue(entry, factor)! }),
-};
+} satisfies Record<string, (entry: Entry) => Operation | undefined>;
 
 function pair(entry: Entry, example: string, read: (first: Entry, second: Entry) => Operation): Operation | undefined {
   const [first, second, third] = entry.items();
@@ -103,8 +103,12 @@ function readOperation(item: Entry): Operation | undefined {
   if (plain) return entry ? item.refuse(`"${name}" takes no values. Write it alone.`) : { name: plain };
   if (!Object.hasOwn(withArguments, name))
     return item.refuse(unknown('operation', name, [...plainOperations, ...Object.keys(withArguments)]));
-  return entry ? withArguments[name]!(entry) : item.refuse(`"${name}" needs a value, as in { ${name}: ... }.`);
+  return entry
+    ? withArguments[name as keyof typeof withArguments](entry)
+    : item.refuse(`"${name}" needs a value, as in { ${name}: ... }.`);
 }
+
+export const filterSettings = { not: nested, matches: nested } as const;
 
 /** `column: value`, `column: [values]`, or `column: { not: ... }` or `{ matches: pattern }`. */
 export function readFilter(block: Entry | undefined): RowTest[] {
@@ -114,7 +118,7 @@ export function readFilter(block: Entry | undefined): RowTest[] {
         entry.value === null ? [''] : entry.items().map((item) => anyText(item)?.trim().toLowerCase() ?? '');
       return [{ column, negated, oneOf }];
     }
-    const { matches } = readSettings(entry, 'filter', { not: nested, matches: nested });
+    const { matches } = readSettings(entry, 'filter', filterSettings);
     if (entry.value.size === 0 || (negated && entry.value.size > 1))
       entry.refuse('Give a value, a list of them, { not: ... } or { matches: ... }.');
     return [

@@ -3,11 +3,13 @@ import { forbid, readSettings, readValue, requireOneOf } from './settings.js';
 import type { Incremental, Paging, Transport } from './source-definition.js';
 import { count, DAY_MS, duration, oneOf, text } from './values.js';
 
-const pagingSettings = { next: text, cursor: text, page: text, offset: text, param: text, start: count(0, 1e9) };
+export const pagingSettings = { next: text, cursor: text, page: text, offset: text, param: text, start: count(0, 1e9) };
 const forms = ['next', 'cursor', 'page', 'offset'];
 
+export const pagingWord = oneOf('link-header');
+
 export function readPaging(entry: Entry): Paging | undefined {
-  if (typeof entry.value === 'string') return readValue(entry, oneOf('link-header')) && { kind: 'link-header' };
+  if (typeof entry.value === 'string') return readValue(entry, pagingWord) && { kind: 'link-header' };
   const { next, cursor, page, offset, param, start } = readSettings(entry, 'paging', pagingSettings);
   requireOneOf(
     entry,
@@ -27,7 +29,7 @@ export function readPaging(entry: Entry): Paging | undefined {
   return param === undefined ? undefined : { kind: 'cursor', path: cursor, param };
 }
 
-const incrementalSettings = { column: text, param: text, start: text, lookBack: duration(0, 365 * DAY_MS) };
+export const incrementalSettings = { column: text, param: text, start: text, lookBack: duration(0, 365 * DAY_MS) };
 
 export function readIncremental(written: Entry, kind: Transport['kind']): Incremental | undefined {
   const entry = written.shortFor('column');

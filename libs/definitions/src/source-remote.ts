@@ -32,6 +32,8 @@ const oauth = {
   audience: template,
 };
 
+export const authSettings = { ...login, ...keyPair, ...oauth };
+
 export function readAuth(entry: Entry | undefined, kind: 'http' | 'sftp'): Auth {
   if (!entry) return {};
   if (kind === 'sftp') return readSettings(entry, 'auth', { ...login, ...keyPair });
@@ -54,8 +56,10 @@ export function readHeaders(entry: Entry | undefined): Record<string, string> {
 
 const databaseUrl = urlWith('postgres', 'postgresql', 'mysql', 'mariadb', 'sqlserver', 'mssql');
 
+export const sqlSettings = { url: databaseUrl, query: text };
+
 export function readSql(entry: Entry): { url: string; query: string } | undefined {
-  const { url, query } = readSettings(entry, 'sql', { url: databaseUrl, query: text });
+  const { url, query } = readSettings(entry, 'sql', sqlSettings);
   requireOneOf(entry, ['url'], '"sql" needs a "url", such as "${env:ERP_URL}".');
   requireOneOf(entry, ['query'], '"sql" needs a "query".');
   return url === undefined || query === undefined ? undefined : { url, query: query.trim().replace(/;$/, '') };

@@ -9,7 +9,7 @@ import { readIncremental, readPaging } from './source-paging.js';
 import { hostKey, readAuth, readHeaders, readSql, template, urlWith, withoutVariables } from './source-remote.js';
 import { count, DAY_MS, duration, oneOf, parsed, text } from './values.js';
 
-const sourceSettings = {
+export const sourceSettings = {
   file: template,
   url: urlWith('https', 'http', 'sftp'),
   sql: nested,

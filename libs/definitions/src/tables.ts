@@ -15,7 +15,7 @@ export interface Tables {
   broken: Set<string>;
 }
 
-const tableSettings = {
+export const tableSettings = {
   key: nested,
   fields: nested,
   extends: text,

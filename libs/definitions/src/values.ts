@@ -4,7 +4,7 @@ import { formatCount } from './limits.js';
 import { didYouMean } from './nearest.js';
 import { formatSize, parseSize } from './size.js';
 
-// The kinds of value that settings take. Each message goes on from the setting's name.
+// The kinds of value that settings take. Each message goes on from the setting's name; `meta` is for the JSON Schema.
 
 export const textWithEnv = z
   .string('must be one value, not a list or a block. If it is meant as text, put quotes around it.')
@@ -35,12 +35,12 @@ export function oneOf<const Choice extends string>(...choices: Choice[]) {
     new Intl.ListFormat('en-GB', { type: 'disjunction' }).format(choices),
     (written) => choices.find((choice) => choice === written),
     (written) => didYouMean(written, choices),
-  );
+  ).meta({ enum: choices });
 }
 
 export const boolean = parsed('true or false', (written) =>
   /^(true|false)$/i.test(written) ? written.toLowerCase() === 'true' : undefined,
-);
+).meta({ type: 'boolean' });
 
 export function within(value: number | undefined, least: number, most: number): number | undefined {
   return value !== undefined && value >= least && value <= most ? value : undefined;
@@ -53,7 +53,7 @@ export function parseCount(written: string): number | undefined {
 export function count(least: number, most: number) {
   return parsed(`a whole number from ${least} to ${formatCount(most)}`, (written) =>
     within(parseCount(written), least, most),
-  );
+  ).meta({ type: 'integer', minimum: least, maximum: most });
 }
 
 export const DAY_MS = 86_400_000;

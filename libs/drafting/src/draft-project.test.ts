@@ -105,6 +105,14 @@ describe('references', () => {
     expect(tables.customers!.references).toEqual({});
   });
 
+  test('a column named as another file’s key refers to it, in any language', async () => {
+    const { tables } = await draft({
+      'kunden.csv': csv('Kundennummer', 9, (n) => `${n}`),
+      'belege.csv': csv('Beleg,Kundennummer', 12, (n) => `${n},${n}`),
+    });
+    expect(tables.belege).toMatchObject({ references: { kundennummer: 'kunden' }, rejected: 3 });
+  });
+
   test('two months of one feed do not refer to each other', async () => {
     const month = (count: number) => csv('sku,price', count, (n) => `s${n},1.5`);
     const { tables } = await draft({ 'jan.csv': month(9), 'feb.csv': month(10) });

@@ -51,13 +51,16 @@ export async function draftProject(
   });
   for (const table of surveyed) {
     if (table.columns.length === 0)
-      throw new CatenaError('invalid_request', `${table.file}: no columns were found in it.`);
+      throw new CatenaError(
+        'invalid_request',
+        [`${table.file}: it has no columns to draft.`, ...table.warnings.slice(0, 1)].join(' '),
+      );
     findKey(table);
   }
   findReferences(surveyed);
   const tables = inLoadOrder(surveyed);
   foreseeRejects(tables);
-  const yaml = writeYaml(tables, CHAIN, 'catena.schema.json');
+  const yaml = writeYaml(tables, CHAIN);
   // Samples can pass a project's limits, and a draft that does not work is better refused than written.
   compileProject({ files: { 'catena.yaml': yaml }, scripts: {} });
   return { yaml, chain: CHAIN, tables: tables.map(describe) };

@@ -90,7 +90,8 @@ function leastShare(from: Table, to: Table, pairs: Reference['pairs'], named: bo
     return Infinity;
   if (pairs.every(([column]) => from.key.includes(column)) && from.key.length === pairs.length)
     return namesakes && !(isNumber && own.words.length === 1) ? 1 : Infinity;
-  if (namesakes && isIdWord(own.words.at(-1)) && own.field !== 'code') return 0.5;
+  const isTheKey = to.key.length === 1 && to.key[0] === target && doubtOf(target, to) <= Doubt.someId;
+  if (namesakes && (isTheKey || isIdWord(own.words.at(-1))) && own.field !== 'code') return 0.5;
   if (isNumber || (pairs.length === 1 && doubtOf(target, to) > Doubt.name)) return Infinity;
   return 0.9;
 }

@@ -1,3 +1,4 @@
+import { SCHEMA_FILE } from '#definitions';
 import { type Column, namingColumn, type Reference, type Table } from './model.js';
 import { parentsOf, rejectAllowance } from './plan-chain.js';
 import { counted, oneLine, scalar } from './quote.js';
@@ -16,9 +17,9 @@ const referenceOf = (table: Table, column: Column): Reference | undefined =>
   table.references.find((reference) => namingColumn(reference) === column);
 
 /** Takes tables in load order. */
-export function writeYaml(tables: Table[], chain: string, schemaFile: string): string {
+export function writeYaml(tables: Table[], chain: string): string {
   return [
-    `# yaml-language-server: $schema=${schemaFile}`,
+    `# yaml-language-server: $schema=${SCHEMA_FILE}`,
     '# Drafted by `catena init`. Check the keys and types before the first run: once a table holds data, few can change.',
     '',
     'tables:',

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { CatenaError } from '#contracts';
-import type { Reading } from '#definitions';
+import { type Reading, SCHEMA_FILE, schemaText } from '#definitions';
 import { type DraftedTable, draftProject } from '#drafting';
 import type { Invocation } from '../invocation.js';
 import { copySamples, placeSamples } from '../project/place-samples.js';
@@ -22,6 +22,9 @@ export default async function init(cli: Invocation, paths: string[], reading: Re
 
   await mkdir(cli.projectDir, { recursive: true });
   await copySamples(placement);
+  // A copy, so that the draft names no path of this installation.
+  const schema = join(cli.projectDir, SCHEMA_FILE);
+  if (!existsSync(schema)) await writeFile(schema, schemaText());
   await writeFile(file, yaml, { flag: 'wx' });
 
   const copied = placement.samples.filter(({ copy }) => copy).map((sample) => sample.file);
