@@ -4,6 +4,8 @@ import { events } from './events.js';
 import { formats } from './formats.js';
 import { load } from './load.js';
 import { changed, nightly } from './nightly.js';
+import { nightly } from './nightly.js';
+import { reconcile } from './reconcile.js';
 import { recovery } from './recovery.js';
 import { scale } from './scale.js';
 import type { Scenario } from './scenario.js';
@@ -11,4 +13,5 @@ import { unplanned } from './unplanned.js';
 
 export const scenarios = new Map<string, Scenario>(
   Object.entries({ load, nightly, changed, scale, unplanned, formats, recovery, events, api, archive }),
+  Object.entries({ load, nightly, reconcile, unplanned, formats, recovery, events, api, archive }),
 );
