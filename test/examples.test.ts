@@ -100,3 +100,28 @@ test('archiving: tickets are archived, migrated and restored', async () => {
   );
   expect(await archive()).toMatch(/closed-tickets +ticket +state = 'closed' +retain .* restore succeeded/);
 });
+
+test('two-sources: disagreeing sources make one record, and an export is previewed and taken back', async () => {
+  await copyExample('two-sources');
+  await cluster.api.apply(await readProject(cluster.dir));
+  const computers = () =>
+    cluster.rows(`select concat_ws('|', hostname, serial, model, memory_gb, owner, bought, lower(m.name))
+                  from computer left join maker m on m.sys_id = maker order by hostname`);
+  const merged = [
+    ['desk-01|C02XK1|Laptop 14|16|finance|2025-03-14|acme'],
+    ['kiosk-03|PF3K9|Mini PC|8|facilities|2025-09-30|globex'],
+    ['lab-02|Tower|32|lab|2025-06-02|acme'],
+  ];
+  expect((await cluster.run('computers')).state).toBe('succeeded');
+  expect(await computers()).toEqual(merged);
+  expect((await cluster.cli('history', 'computer', 'C02XK1')).stdout).toContain(
+    'model: "NB 14in silver" from purchasing. mdm has precedence for model.',
+  );
+
+  const next = ['run', 'computers', '--file', `mdm=${join(cluster.dir, 'mdm-next.json')}`];
+  expect((await cluster.cli(...next, '--dry-run')).stdout).toContain('update computer desk-01  memory_gb: "16" → "32"');
+  const { id } = JSON.parse((await cluster.cli(...next, '--json')).stdout);
+  expect(await computers()).toHaveLength(4);
+  await cluster.cli('undo', id);
+  expect(await computers()).toEqual(merged);
+});
