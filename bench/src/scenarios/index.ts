@@ -4,7 +4,6 @@ import { events } from './events.js';
 import { formats } from './formats.js';
 import { load } from './load.js';
 import { changed, nightly } from './nightly.js';
-import { nightly } from './nightly.js';
 import { reconcile } from './reconcile.js';
 import { recovery } from './recovery.js';
 import { scale } from './scale.js';
@@ -12,6 +11,5 @@ import type { Scenario } from './scenario.js';
 import { unplanned } from './unplanned.js';
 
 export const scenarios = new Map<string, Scenario>(
-  Object.entries({ load, nightly, changed, scale, unplanned, formats, recovery, events, api, archive }),
-  Object.entries({ load, nightly, reconcile, unplanned, formats, recovery, events, api, archive }),
+  Object.entries({ load, nightly, changed, scale, reconcile, unplanned, formats, recovery, events, api, archive }),
 );
