@@ -107,6 +107,7 @@ export const anImport = block(
     stallAfter: 'The time with no progress, or no worker, after which the run stalls. Default: 15m.',
     maxRejected: 'A share or a count of rejected rows, past which the import fails. Default: 50%.',
     batchSize: 'The most rows in one batch. Default: 20000.',
+    workers: 'The most workers that may share this import. Default: 8.',
     mode: 'Whether rows may make and change records (upsert, the default), only make them, or only change them.',
     filter: ['By column: a value, a list of them, or a test. Other rows are skipped.', byName(ref('rowTest'))],
     transform: ['A script that runs on each row before the map, and returns a row, several, or null.', script],

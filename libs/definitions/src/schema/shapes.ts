@@ -32,7 +32,9 @@ export function block<Shape extends Record<string, z.ZodType | typeof nested>>(
 ): Schema {
   const properties = Object.entries(shape).map(([key, reader]) => {
     const entry = described[key] as string | [string, Schema];
-    const [description, form] = typeof entry === 'string' ? [entry, valueOf(reader as z.ZodType)] : entry;
+    const [description, form] = Array.isArray(entry)
+      ? entry
+      : [entry, typeof reader === 'symbol' ? {} : valueOf(reader)];
     // In draft 7, a $ref hides what stands beside it.
     return [key, { description, ...('$ref' in form ? { allOf: [form] } : form) }] as const;
   });
