@@ -20,7 +20,7 @@ async function machineWith(scripts: Record<string, string>): Promise<string> {
     writeFileSync(join(dir, name), `#!/bin/sh\nPATH=/usr/bin:/bin\n${script}\n`, { mode: 0o755 });
   }
   symlinkSync(join(postgres.binDir, 'postgres'), join(dir, 'postgres'));
-  for (const name of ['MAMBA_EXE', 'CONDA_EXE']) vi.stubEnv(name, undefined);
+  for (const name of ['MAMBA_EXE', 'CONDA_EXE', 'CATENA_SERVER_PATH']) vi.stubEnv(name, undefined);
   vi.stubEnv('PATH', dir);
   vi.stubEnv('CATENA_CACHE_DIR', join(dir, 'cache'));
   return dir;
@@ -39,6 +39,20 @@ describe('ensurePrograms', SLOW, () => {
     const dir = await machineWith({ 'redis-server': 'echo Redis server v=7.0.15' });
     const say = vi.fn<(line: string) => void>();
     expect((await ensurePrograms(say)).redis).toEqual({ binDir: dir, major: 7 });
+    expect(say).not.toHaveBeenCalled();
+  });
+
+  it('looks only where CATENA_SERVER_PATH says, and then asks no system package manager', async () => {
+    const dir = await machineWith({
+      'redis-server': 'echo Redis server v=7.0.15',
+      brew: 'exit 1',
+      'apt-get': 'exit 1',
+    });
+    vi.stubEnv('CATENA_SERVER_PATH', dir);
+    expect((await ensurePrograms(quiet)).redis.binDir).toBe(dir);
+    vi.stubEnv('CATENA_SERVER_PATH', tempDir());
+    const say = vi.fn<(line: string) => void>();
+    await expect(ensurePrograms(say)).rejects.toThrow(/PostgreSQL 15 or later.*on CATENA_SERVER_PATH/s);
     expect(say).not.toHaveBeenCalled();
   });
 

@@ -7,7 +7,7 @@ import { findPostgres, findRedis, SERVERS, type Program } from './find-programs.
 import { installFromApt } from './install-from-apt.js';
 import { installFromConda } from './install-from-conda.js';
 import { installFromHomebrew } from './install-from-homebrew.js';
-import { cacheDir, type Server } from './locations.js';
+import { cacheDir, chosenDirs, type Server } from './locations.js';
 import { isRoot } from './server-user.js';
 
 export type Programs = Record<Server, Program>;
@@ -58,7 +58,8 @@ async function lockCache(say: Say): Promise<() => Promise<void>> {
 async function install(server: Server, say: Say): Promise<Program> {
   // Whoever held the lock before us may have installed it.
   let program = await FINDERS[server]();
-  for (const installer of INSTALLERS) {
+  // The other installers put programs where CATENA_SERVER_PATH says not to look.
+  for (const installer of chosenDirs() ? [installFromConda] : INSTALLERS) {
     if (program) break;
     try {
       await installer(server, { say, logFile: join(cacheDir(), 'install.log') });
@@ -78,7 +79,7 @@ async function install(server: Server, say: Say): Promise<Program> {
       `  sudo apt-get install ${apt}`,
       `  brew install ${brew}`,
       `  conda install --override-channels --channel conda-forge ${conda}`,
-      'or put its programs on PATH. Then try again.',
+      `or put its programs on ${chosenDirs() ? 'CATENA_SERVER_PATH' : 'PATH'}. Then try again.`,
     ].join('\n'),
   );
 }

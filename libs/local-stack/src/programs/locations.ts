@@ -17,6 +17,12 @@ export const installPrefix = (server: Server): string => join(cacheDir(), server
 /** Written last, so that an installation that was cut short is never used. */
 export const installedMarker = (server: Server): string => join(installPrefix(server), '.installed');
 
+/** Where the user has said to look, in place of PATH and the system's usual folders. */
+export function chosenDirs(): string[] | undefined {
+  const { CATENA_SERVER_PATH } = process.env;
+  return CATENA_SERVER_PATH ? CATENA_SERVER_PATH.split(delimiter).map((dir) => resolve(dir)) : undefined;
+}
+
 /** The folders that may hold a server's programs, in order of preference. */
 export function binDirs(server: Server): string[] {
   const kegs = ['/opt/homebrew', '/usr/local', '/home/linuxbrew/.linuxbrew', process.env.HOMEBREW_PREFIX].flatMap(
@@ -27,7 +33,7 @@ export function binDirs(server: Server): string[] {
       ? [...versionedBinDirs('/usr/lib/postgresql', ''), ...versionedBinDirs('/usr', 'pgsql-')]
       : [];
   const cached = existsSync(installedMarker(server)) ? [join(installPrefix(server), 'bin')] : [];
-  return [...new Set([...pathDirs(), ...packaged, ...kegs, ...cached])];
+  return [...new Set([...(chosenDirs() ?? [...pathDirs(), ...packaged, ...kegs]), ...cached])];
 }
 
 export function findOnPath(name: string): string | undefined {
