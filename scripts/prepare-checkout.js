@@ -10,7 +10,7 @@ export function prepareCheckout() {
   process.chdir(fileURLToPath(new URL('..', import.meta.url)));
   if (!dependenciesAreCurrent()) {
     console.error('Installing dependencies with npm ci.');
-    run('npm', ['ci', '--include=dev', '--no-audit', '--no-fund']);
+    run('npm', ['ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund']);
   }
   console.error('Building.');
   run('npm', ['run', '--silent', 'build']);
