@@ -27,7 +27,8 @@ services:
   postgres:
     <<: *service
     image: postgres:18.6-bookworm
-    command: postgres -c max_connections=400 -c shared_buffers=512MB -c max_wal_size=4GB -c jit=off -c search_path=public
+    # Connections for eight workers with the default queues, as docs/compose.md works out.
+    command: postgres -c max_connections=500 -c shared_buffers=512MB -c max_wal_size=4GB -c jit=off -c search_path=public
     environment:
       POSTGRES_USER: catena
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-catena}

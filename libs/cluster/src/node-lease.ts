@@ -27,6 +27,7 @@ export interface Identity {
 export class NodeLease extends EventEmitter<LeaseEvents> {
   identity: Identity | undefined;
   private lost = new AbortController();
+  private lastRefusal: string | undefined;
 
   constructor(
     private readonly settings: NodeSettings,
@@ -55,6 +56,7 @@ export class NodeLease extends EventEmitter<LeaseEvents> {
       const [topic, id = ''] = report.text.split(' ');
       this.emit(topic as Topic, id);
     } else if (report.kind === 'joined') {
+      this.lastRefusal = undefined;
       this.lost = new AbortController();
       setMaxListeners(0, this.lost.signal);
       this.identity = { id: report.id, signal: this.lost.signal };
@@ -66,6 +68,9 @@ export class NodeLease extends EventEmitter<LeaseEvents> {
       this.identity = undefined;
       this.lost.abort();
       this.database.reconnectAs('catena');
+    } else if (report.cause !== this.lastRefusal) {
+      this.lastRefusal = report.cause;
+      this.log.warn({ cause: report.cause }, 'Cannot join the cluster; trying again');
     }
   }
 }

@@ -4,6 +4,10 @@ const sessionSettings = {
   TimeZone: 'UTC',
   DateStyle: 'ISO',
   IntervalStyle: 'postgres',
+  // Whatever the server's defaults: fences and claims read the newest commit, and a script may wait in a transaction.
+  default_transaction_isolation: 'read committed',
+  idle_in_transaction_session_timeout: '0',
+  standard_conforming_strings: 'on',
   // Compiling costs more than it saves on statements that run once for a batch.
   jit: 'off',
   // Without it, a dead client's query runs to its end and keeps its locks.
@@ -17,7 +21,7 @@ const sessionSettings = {
 /** The settings go into the URL because pg lets a URL's own parameters override its options. */
 export function connectionUrl(databaseUrl: string, applicationName: string): string {
   const url = new URL(databaseUrl);
-  const options = Object.entries(sessionSettings).map(([name, value]) => `-c ${name}=${value}`);
+  const options = Object.entries(sessionSettings).map(([name, value]) => `-c ${name}=${value.replaceAll(' ', '\\ ')}`);
   url.searchParams.set('options', [url.searchParams.get('options') ?? '', ...options].join(' ').trim());
   url.searchParams.set('application_name', applicationName);
   return url.href;

@@ -1,29 +1,43 @@
 import { Socket } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import pg, { type QueryResultRow } from 'pg';
 import { connectionUrl } from './connection-url.js';
-import { asDatabaseFault, ConnectionLost } from './faults.js';
+import { asDatabaseFault, ConnectionLost, sqlState } from './faults.js';
 import { Queryable } from './queryable.js';
 import { Transaction } from './transaction.js';
 
 /** What work needs of a database, or of a rehearsal. */
 export type Connections = Queryable & Pick<Database, 'begin'>;
 
+export interface DatabaseOptions {
+  maxConnections?: number;
+  /** Called each time that the server turns a connection down for having too many. */
+  onServerFull?: (error: unknown) => void;
+}
+
+const TOO_MANY_CONNECTIONS = '53300';
+// Longer than the 10 s after which other nodes close their idle connections.
+const WAIT_FOR_ROOM_MS = 30_000;
+
 export class Database extends Queryable {
   private readonly sockets = new Set<Socket>();
   private pool: pg.Pool;
 
-  constructor(readonly url: string) {
+  constructor(
+    readonly url: string,
+    private readonly options: DatabaseOptions = {},
+  ) {
     super();
     this.pool = this.openPool('catena');
   }
 
   async query<Row extends QueryResultRow>(sql: string, params?: unknown[]): Promise<Row[]> {
-    return (await this.pool.query<Row>(sql, params).catch(asDatabaseFault)).rows;
+    return (await this.onceThereIsRoom(() => this.pool.query<Row>(sql, params)).catch(asDatabaseFault)).rows;
   }
 
   /** The signal breaks the connection, so a transaction stops even while it waits for a lock. */
   async begin(signal?: AbortSignal): Promise<Transaction> {
-    const client = await this.pool.connect().catch((error: unknown) => {
+    const client = await this.onceThereIsRoom(() => this.pool.connect(), signal).catch((error: unknown) => {
       throw new ConnectionLost(error);
     });
     const tx = new Transaction(client, signal);
@@ -50,11 +64,23 @@ export class Database extends Queryable {
     for (const socket of this.sockets) socket.destroy();
   }
 
+  /** A refused connection has run nothing, so even a user thread may try again, where failing would abandon it. */
+  private async onceThereIsRoom<Result>(use: () => Promise<Result>, signal?: AbortSignal): Promise<Result> {
+    for (const deadline = Date.now() + WAIT_FOR_ROOM_MS; ;) {
+      try {
+        return await use();
+      } catch (error) {
+        if (sqlState(error) !== TOO_MANY_CONNECTIONS || signal?.aborted || Date.now() > deadline) throw error;
+        this.options.onServerFull?.(error);
+        await sleep(100 + Math.random() * 200);
+      }
+    }
+  }
+
   private openPool(applicationName: string): pg.Pool {
     const pool = new pg.Pool({
       connectionString: connectionUrl(this.url, applicationName),
-      // The queues' concurrency is what bounds the connections; a tight pool would let scripts starve the rest.
-      max: 100,
+      max: this.options.maxConnections ?? 100,
       connectionTimeoutMillis: 10_000,
       keepAlive: true,
       keepAliveInitialDelayMillis: 10_000,

@@ -1,4 +1,5 @@
 export { escapeIdentifier as quote, escapeLiteral as literal } from 'pg';
+export { adoptIfRestored } from './adopt-restored.js';
 export { connectionUrl } from './connection-url.js';
 export { copyText, storableText } from './copy-text.js';
 export { type Connections, Database } from './database.js';

@@ -8,8 +8,9 @@ import archive from './migrations/005-archive.js';
 import propertiesAndRetention from './migrations/006-properties-and-retention.js';
 import reconcile from './migrations/007-reconcile.js';
 import shares from './migrations/008-shares.js';
+import origin from './migrations/009-origin.js';
 
-const migrations = [initial, events, sources, access, archive, propertiesAndRetention, reconcile, shares];
+const migrations = [initial, events, sources, access, archive, propertiesAndRetention, reconcile, shares, origin];
 
 /** Brings Catena's own schema up to date. Any number of nodes may call it at once. */
 export async function migrate(database: Database): Promise<void> {
@@ -23,7 +24,8 @@ export async function migrate(database: Database): Promise<void> {
     if (applied > migrations.length) {
       throw new CatenaError(
         'conflict',
-        `The database has schema ${applied}, and this Catena knows only up to ${migrations.length}. Upgrade this node.`,
+        `A newer Catena has upgraded this database to schema ${applied}, and this one knows only up to ${migrations.length}. ` +
+          'Upgrade this node, or restore a backup from before the upgrade.',
       );
     }
     for (const [index, statements] of migrations.entries()) {

@@ -11,7 +11,8 @@ import { startServer, type RunningServer } from './server.js';
 const SETTINGS = {
   listen_addresses: LOOPBACK,
   unix_socket_directories: '',
-  max_connections: 200,
+  // Enough for eight workers, as docs/compose.md works out.
+  max_connections: 500,
   shared_buffers: '512MB',
   work_mem: '16MB',
   maintenance_work_mem: '128MB',

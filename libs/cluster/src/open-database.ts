@@ -1,0 +1,41 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { messageOf } from '#contracts';
+import { adoptIfRestored, ConnectionLost, Database, migrate, sqlState } from '#database';
+import type { Log } from '#telemetry';
+import type { NodeSettings } from './node-settings.js';
+
+/** Waits for PostgreSQL, and makes the database ready for this node. */
+export async function openDatabase(
+  { databaseUrl, role }: NodeSettings,
+  log: Log,
+): Promise<{ database: Database; clusterId: string }> {
+  let lastComplaint = 0;
+  const database = new Database(databaseUrl, {
+    // A worker's queues bound its connections, and a tighter pool would let scripts starve the rest.
+    ...(role === 'worker' && { maxConnections: Infinity }),
+    onServerFull(error) {
+      if (Date.now() - lastComplaint < 10_000) return;
+      lastComplaint = Date.now();
+      log.warn(
+        { cause: messageOf(error) },
+        "PostgreSQL has no connection to spare, so work waits. Raise max_connections, or lower the queues' concurrency",
+      );
+    },
+  });
+  for (let tries = 0; ; tries++) {
+    try {
+      await migrate(database);
+      await adoptIfRestored(database, () => log.info('The database has been restored; resetting its transaction ids'));
+      const { id } = await database.one<{ id: string }>('select id from catena.cluster');
+      return { database, clusterId: id };
+    } catch (error) {
+      // Waiting mends neither a wrong password nor a wrong database name.
+      if (!(error instanceof ConnectionLost) || /^(28|3D)/.test(sqlState(error.cause) ?? '')) {
+        database.close();
+        throw error;
+      }
+      if (tries % 20 === 0) log.warn({ cause: error.message }, 'Waiting for PostgreSQL');
+      await sleep(500);
+    }
+  }
+}
