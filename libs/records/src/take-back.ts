@@ -47,7 +47,7 @@ export async function revertChanges(
     inserts.push(
       `insert_${inserts.length} as (
          insert into ${tableSql(root!)} (sys_id, sys_version, ${columns.map(({ name }) => name).join(', ')}) overriding system value
-         select record_id, was_version, o.* from back, ${readOriginalSql(columns, 'back')} o where table_name = ${literal(root!)})`,
+         select back.record_id, back.was_version, o.* from back, ${readOriginalSql(columns, 'back')} o where back.table_name = ${literal(root!)})`,
     );
   }
   if (inserts.length > 0) {
