@@ -48,3 +48,55 @@ test('a changed row restores its record, and so does a new one that refers to it
   expect(await lines('select sys_id from ticket where number < 4')).toEqual(ids);
   expect(await lines('select id from comment')).toEqual(['c1', 'c2', 'c4', 'c9']);
 });
+
+async function archiveClosed(
+  table: string,
+  imports: Record<string, string>,
+  rows: Record<string, string>,
+  related = '',
+) {
+  await cluster.apply(`${project({ job: table }, imports)}
+archive: { closed: { table: job, where: "state = 'closed'", related: { ${related} } } }`);
+  for (const [name, csv] of Object.entries(rows)) await load(name, csv);
+  await ended(cluster, cluster.api.runArchive('closed'));
+}
+
+test.each([
+  ['an alternate key', 'key: [code], alternateKeys: [[id]],', ''],
+  ['a native key', '', ', nativeKey: id'],
+])('an archived record is known by %s', async (_, keys, nativeKey) => {
+  await archiveClosed(
+    `${keys} fields: { code: text, id: text, state: text, original: text, fingerprint: text }`,
+    { jobs: `table: job${nativeKey}` },
+    { jobs: 'code,id,state / A,1,closed / B,2,closed / C,3,open' },
+  );
+  expect((await load('jobs', 'id,state / 1,closed / 2,open')).counts).toEqual({ skipped: 1, updated: 1 });
+  expect(await lines('select code, state from job')).toEqual(['B open', 'C open']);
+});
+
+test('a weaker source that still disagrees restores nothing', async () => {
+  const rows = { weak: 'id,state / 1,open', strong: 'id,state / 1,closed' };
+  await archiveClosed(
+    'key: [id], precedence: { sources: [strong, weak] }, fields: { id: text, state: text }',
+    { strong: 'table: job', weak: 'table: job' },
+    rows,
+  );
+  expect([(await load('weak', rows.weak)).counts, await lines('select id from job')]).toEqual([{ skipped: 1 }, []]);
+});
+
+test.each(['reject', 'create'])('a self reference finds an archived record, with onMissing: %s', async (onMissing) => {
+  await archiveClosed(
+    'key: [id], fields: { id: text, state: text, parent: { references: job } }',
+    { jobs: `table: job, map: { parent: { onMissing: ${onMissing} } }` },
+    { jobs: 'id,state,parent / 1,closed, / 2,open,1 / 3,closed, / 4,closed,' },
+    'job.parent: clear',
+  );
+  const again = await load('jobs', 'state,id,parent / closed,1, / open,2,1');
+  expect([again.counts, await lines('select id from job')]).toEqual([{ skipped: 1, unchanged: 1 }, ['2']]);
+  const { counts } = await load('jobs', 'id,state,parent / 3,open, / 5,open,3 / 6,open,4');
+  expect(counts).toEqual({ inserted: 2, updated: 1 });
+  expect(await lines('select j.id, p.id, p.state from job j join job p on p.sys_id = j.parent')).toEqual([
+    '5 3 open',
+    '6 4 closed',
+  ]);
+});

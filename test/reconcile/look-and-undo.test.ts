@@ -1,16 +1,11 @@
 import { expect, test } from 'vitest';
 import { importsOn, project } from '../imports/support.js';
 import { useCluster } from '../support/cluster.js';
-import { until } from '../support/until.js';
+import { previewsAndUndoOn } from './support.js';
 
 const cluster = useCluster();
 const { load, lines } = importsOn(cluster);
-
-async function undo(id: string) {
-  await cluster.api.undo(id);
-  await until(async () => (await cluster.api.undoProgress(id)).state === 'succeeded');
-  return (await cluster.api.undoProgress(id)).imports;
-}
+const { undo } = previewsAndUndoOn(cluster);
 
 test('a dry run shows differences and rejects, runs no script, and leaves a failed run as it is', async () => {
   await cluster.apply(

@@ -1,4 +1,5 @@
-import type { Queryable } from '#database';
+import type { DatabaseError } from 'pg';
+import { isRefusedData, type Queryable } from '#database';
 import type { Bundle, ReferenceMapping } from '#definitions';
 import {
   findArchivedTargets,
@@ -9,7 +10,7 @@ import {
   MISSING_TARGET,
   NO_TARGET,
 } from '#records';
-import { type Rejection, unresolvedReference } from './rejection.js';
+import { refusedByDatabase, Rejection, unresolvedReference } from './rejection.js';
 import type { RowReader, Values } from './row-reader.js';
 
 export type Target = { id: string | null; witness: string };
@@ -63,6 +64,18 @@ export class ReferenceResolver {
     this.remembered = new Map();
   }
 
+  /** Halves what PostgreSQL refuses. Not under savepoints, whose writes undo would take for someone else's. */
+  private async createOrRefuse(lookups: Lookup[], refused: Map<Lookup, DatabaseError>): Promise<void> {
+    try {
+      await this.create!(lookups);
+    } catch (error) {
+      if (!isRefusedData(error)) throw error;
+      if (lookups.length === 1) return void refused.set(lookups[0]!, error);
+      await this.createOrRefuse(lookups.slice(0, lookups.length >> 1), refused);
+      await this.createOrRefuse(lookups.slice(lookups.length >> 1), refused);
+    }
+  }
+
   private async find(tx: Queryable, lookups: Lookup[]): Promise<(Target | Rejection)[]> {
     const { mapping } = this;
     const found = new Map<number, Match>();
@@ -75,9 +88,9 @@ export class ReferenceResolver {
     };
     await look((missing) => findTargets(tx, mapping, missing));
     await look((missing) => findArchivedTargets(tx, this.bundle, mapping, missing));
-    const { create } = this;
-    if (create && mapping.onMissing === 'create')
-      await look((missing) => create(missing).then(() => findTargets(tx, mapping, missing)));
+    const refused = new Map<Lookup, DatabaseError>();
+    if (this.create && mapping.onMissing === 'create')
+      await look((missing) => this.createOrRefuse(missing, refused).then(() => findTargets(tx, mapping, missing)));
     const twins = new Map<Lookup, Lookup>();
     if (found.size < lookups.length && mapping.onMissing === 'reject' && this.twinSearchesLeft-- > 0) {
       const missing = lookups.filter((_, index) => !found.has(index));
@@ -87,6 +100,11 @@ export class ReferenceResolver {
     return lookups.map((lookup, index) => {
       const match = found.get(index);
       if (match?.matches === 1) return match;
+      const error = refused.get(lookup);
+      if (error) {
+        const { reason, message } = refusedByDatabase(error);
+        return new Rejection(reason, `its ${mapping.field.references} could not be created. ${message}`, column);
+      }
       if (!match && mapping.onMissing === 'blank') return leftBlank;
       return unresolvedReference(mapping, column, lookup, match?.matches ?? 0, twins.get(lookup));
     });

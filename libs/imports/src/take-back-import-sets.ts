@@ -35,13 +35,21 @@ export async function takeBackImportSets(attempt: Attempt, bundle: Bundle, runIm
     if (left > 0) leftovers.importSets.push(id);
     leftovers.records += left;
 
-    const targets = [...familyFields(bundle.tables, table).values()].flatMap((field) =>
-      field.type === 'reference' ? bundle.tables.get(field.references)!.root : [],
-    );
-    for (const root of new Set(targets))
-      await attempt.transaction('take-back', 0, (tx) => revertCreatedTargets(tx, root, id));
+    await takeBackTargets(attempt, bundle, id, name);
   }
+  // Imports that ran side by side refer to each other's targets, whichever started first.
+  for (const { id, table } of sets.slice(0, -1)) await takeBackTargets(attempt, bundle, id, table);
   return leftovers;
+}
+
+/** Those that `onMissing: create` made. */
+async function takeBackTargets(attempt: Attempt, { tables }: Bundle, importSet: string, name: string): Promise<void> {
+  const table = tables.get(name);
+  const roots = [...(table ? familyFields(tables, table).values() : [])].flatMap((field) =>
+    field.type === 'reference' ? tables.get(field.references)!.root : [],
+  );
+  for (const root of new Set(roots))
+    await attempt.transaction('take-back', 0, (tx) => revertCreatedTargets(tx, root, importSet));
 }
 
 async function takeBackBatch(attempt: Attempt, bundle: Bundle, batch: WrittenBatch & Receipt): Promise<number> {

@@ -12,7 +12,7 @@ export { describeTable } from './browse/describe-table.js';
 export { listRecords } from './browse/list-records.js';
 export type { Tables } from './browse/record-sql.js';
 export { showRecord } from './browse/show-record.js';
-export { findArchivedTargets, isArchivable } from './archived-rows.js';
+export { findArchivedTargets, isArchivable } from './find-archived.js';
 export { type BatchPlace, versionSql } from './changes.js';
 export { readArchivedFingerprints, readLeftoverFingerprints, readSoundFingerprints } from './fingerprints.js';
 export { type Absences, Identities } from './identify.js';

@@ -3,9 +3,9 @@ import { CLASS, isNativeKey, type Mapping } from '#definitions';
 import { type BatchPlace, differencesSql, isSealed, type NewValue, versionSql } from './changes.js';
 import { inClasses, tableSql } from './columns.js';
 import { contextPart } from './fingerprints.js';
-import { newOffersSql, offersSql, winningValueSql } from './precedence.js';
+import { keepsOfferSql, newOffersSql, offersSql, winningValueSql } from './precedence.js';
 import { STAGE } from './stage.js';
-import { keepsSql, recordSql, type WriteTarget } from './write-target.js';
+import { recordSql, type WriteTarget } from './write-target.js';
 
 export interface WriteCounts {
   inserted: number;
@@ -40,12 +40,13 @@ function valueSql(target: WriteTarget, mapping: Mapping): string {
   const { bundle, table, ranking } = target;
   const column = quote(mapping.field.name);
   if (mapping.field.name === CLASS) {
+    if (target.mode === 'insert') return `coalesce(t.sys_class, s.sys_class, ${literal(table.name)})`;
     // A row that names no narrower class leaves a record in the one that it has.
     const said = `coalesce(s.sys_class, ${literal(table.name)})`;
     return `case when ${said} = ${literal(table.name)} and t.sys_id is not null and ${inClasses(table, 't')} then t.sys_class else ${said} end`;
   }
   const said = ranking && !isNativeKey(mapping.field) ? winningValueSql(bundle, ranking, mapping.field) : `s.${column}`;
-  return `case when t.sys_id is null then s.${column} when ${keepsSql(target, mapping)} then t.${column} else ${said} end`;
+  return `case when t.sys_id is null then s.${column} when ${keepsOfferSql(target, mapping)} then t.${column} else ${said} end`;
 }
 
 /** What users see of a record, and what only Catena needs. A change to the second alone is no update. */
@@ -64,7 +65,7 @@ function newValues(target: WriteTarget): { seen: NewValue[]; noted: NewValue[] }
   if (ranking) {
     const offered = fields
       .filter(({ field }) => field.name !== CLASS)
-      .map((mapping) => ({ field: mapping.field, keeps: keepsSql(target, mapping) }));
+      .map((mapping) => ({ field: mapping.field, keeps: keepsOfferSql(target, mapping) }));
     noted.push({ column: 'sys_offers', value: newOffersSql(ranking, offered) });
   }
   return { seen: [...values(fields), { column: 'sys_retired_at', value: 'null::timestamptz' }], noted };

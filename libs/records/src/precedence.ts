@@ -7,10 +7,13 @@ import {
   familyFields,
   type FieldDefinition,
   importsInto,
+  isNativeKey,
+  type Mapping,
   type Precedence,
   type TableDefinition,
 } from '#definitions';
 import { sqlType, tableSql } from './columns.js';
+import { keepsSql, type WriteTarget } from './write-target.js';
 
 /** A table's precedence, as one source meets it. */
 export interface Ranking {
@@ -38,21 +41,42 @@ export function rankSources({ sources, fields }: Precedence, field: string, feed
 /** With the type, so that an offer made before a field changed is not misread. */
 export const offerKey = (field: FieldDefinition): string => `${field.name}:${field.type}`;
 
+/** What a source said of a field, as text, in a record's `offers`. */
+export const offerSql = (offers: string, source: string, field: FieldDefinition): string =>
+  `${offers} -> ${literal(source)} ->> ${literal(offerKey(field))}`;
+
 const offerObject = (keys: string[], values: string[]): string =>
   `jsonb_object(array[${keys.map(literal).join(', ')}], array[${values.join(', ')}]::text[])`;
 
-/** The offers for the record `t`, spelt out even where it has a single source. */
+/**
+ * The offers for the record `t`, spelt out even where it has a single source. Where several supplied it before the
+ * table had a precedence, nobody knows who said what, so none has an offer until it is imported again.
+ */
 export function offersSql({ tables }: Bundle, table: TableDefinition, suppliers: Ranking['suppliers']): string {
   const fields = [...familyFields(tables, tables.get(table.root)!).values()];
   const own = offerObject(
     fields.map(offerKey),
     fields.map(({ name }) => `t.${quote(name)}::text`),
   );
-  const bySource = [...suppliers].map(
-    ([source, ids]) =>
-      `case when t.sys_suppliers && '{${ids.join()}}' then jsonb_strip_nulls(jsonb_build_object(${literal(source)}, ${own})) else '{}' end`,
-  );
-  return `coalesce(t.sys_offers, ${bySource.join(' || ')})`;
+  const isAmong = (ids: number[]): string => `t.sys_suppliers && '{${ids.join()}}'`;
+  const bySource = [...suppliers].map(([source, ids]) => {
+    const others = [...suppliers.values()].flat().filter((id) => !ids.includes(id));
+    return `when ${isAmong(ids)} and not ${isAmong(others)} then ${literal(source)}`;
+  });
+  const sole = `case ${bySource.join(' ')} end`;
+  return `coalesce(t.sys_offers, case when ${sole} is null then '{}' else jsonb_strip_nulls(jsonb_build_object(${sole}, ${own})) end)`;
+}
+
+/**
+ * `keepsSql`, given `o.offers`. A default for an omitted property is the source's first offer, as it would have been
+ * had the source made the record.
+ */
+export function keepsOfferSql(target: WriteTarget, mapping: Mapping): string {
+  const { ranking, omissions, mode } = target;
+  const { field, named } = mapping;
+  const keeps = keepsSql(target, mapping);
+  if (!ranking || !omissions || !named || mode === 'insert' || isNativeKey(field)) return keeps;
+  return `(${keeps} and (s.${quote(field.name)} is null or ${offerSql('o.offers', ranking.source, field)} is not null))`;
 }
 
 /** The value that stands once the staged row `s` has had its say, given `o.offers`. A weaker source only fills blanks. */
@@ -62,7 +86,7 @@ export function winningValueSql(
   field: FieldDefinition,
 ): string {
   const column = quote(field.name);
-  const offered = (by: string): string => `o.offers -> ${literal(by)} ->> ${literal(offerKey(field))}`;
+  const offered = (by: string): string => offerSql('o.offers', by, field);
   const isFresh = (by: string): string =>
     `coalesce((o.offers -> ${literal(by)} ->> 'left')::timestamptz > now() - ${precedence.staleAfterMs} * interval '1 ms', true)`;
   const ranked = rankSources(precedence, field.name, suppliers.keys());
@@ -77,7 +101,7 @@ export function winningValueSql(
     const value = `coalesce(${[...offers, 'null'].join(', ')})::${sqlType(field)}`;
     // No foreign key guards an offer.
     return field.type === 'reference'
-      ? `(select sys_id from ${tableSql(tables.get(field.references)!.root)} where sys_id = ${value})`
+      ? `(select r.sys_id from ${tableSql(tables.get(field.references)!.root)} r where r.sys_id = ${value})`
       : value;
   };
   return `case when ${best(stronger)} is not null then coalesce(t.${column}, ${best(stronger)})

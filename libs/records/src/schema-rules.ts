@@ -3,6 +3,7 @@ import type { Place } from '#contracts';
 import { literal, quote } from '#database';
 import { type Bundle, type FieldDefinition, isNativeKey, keysOf, ownFields, type TableDefinition } from '#definitions';
 import { comparable, inClasses, sqlType, tableSql } from './columns.js';
+import { isArchivable, logIndexSql } from './find-archived.js';
 import type { SchemaChange } from './schema-change.js';
 
 /** A key, foreign key, index, `not null` or view. Each is named after its own definition, so a changed one is a new one. */
@@ -16,7 +17,8 @@ const onDeleteSql = { restrict: 'no action', clear: 'set null', cascade: 'cascad
 const nameOf = (table: string, suffix: string, definition: string): string =>
   quote(`${table}_${suffix}_${createHash('sha256').update(definition).digest('hex').slice(0, 8)}`);
 
-export function rulesOf({ tables, chains }: Bundle): Map<string, Rule> {
+export function rulesOf(bundle: Bundle): Map<string, Rule> {
+  const { tables, chains } = bundle;
   const rules = new Rules();
   for (const table of tables.values()) {
     if (table.root !== table.name) rules.view(table);
@@ -35,11 +37,11 @@ export function rulesOf({ tables, chains }: Bundle): Map<string, Rule> {
     }
   }
   const imports = [...chains.values()].flatMap((chain) => [...chain.imports.values()]);
-  for (const {
-    table,
-    identifiers: [[first] = []],
-  } of imports) {
-    if (first && isNativeKey(first)) rules.nativeKey(tables.get(tables.get(table)!.root)!, first);
+  for (const { table, identifiers } of imports) {
+    const root = tables.get(tables.get(table)!.root)!;
+    const [[first] = []] = identifiers;
+    if (first && isNativeKey(first)) rules.nativeKey(root, first);
+    if (isArchivable(bundle, root)) for (const fields of identifiers) rules.logIndex(root, fields);
   }
   for (const mapping of imports.flatMap(({ mappings }) => mappings)) {
     if (mapping.kind !== 'reference' || mapping.byKey) continue;
@@ -77,6 +79,16 @@ class Rules extends Map<string, Rule> {
     const sql = `alter table ${tableSql(table.name)} add if not exists ${quote(name)} text;
       create unique index if not exists ${index} on ${tableSql(table.name)} (${quote(name)}) where ${quote(name)} is not null`;
     this.set(index, { add: change(table, place, sql), drop: change(table, place, '') });
+  }
+
+  logIndex(root: TableDefinition, fields: FieldDefinition[]): void {
+    const on = logIndexSql(root, fields);
+    if (!on) return;
+    const name = nameOf(root.name, 'log', on);
+    this.set(name, {
+      add: change(root, root.place, `create index ${name} on ${on}`),
+      drop: change(root, root.place, `drop index if exists catena.${name}`),
+    });
   }
 
   required(table: TableDefinition, field: FieldDefinition): void {

@@ -1,7 +1,9 @@
 import { quote, type Transaction } from '#database';
 import { CLASS, type ReferenceMapping } from '#definitions';
+import { twinSql } from './archived-rows.js';
 import { comparable, inClasses, tableSql } from './columns.js';
-import { candidatesSql, createTargets, type Lookup } from './lookups.js';
+import { archivedTargetSql, isArchivable } from './find-archived.js';
+import { candidatesSql, createTargets, type Lookup, partsSql } from './lookups.js';
 import { lookupColumn, STAGE } from './stage.js';
 import { keepsSql, recordSql, type WriteTarget } from './write-target.js';
 
@@ -21,8 +23,11 @@ export interface Unlinked {
 export async function linkSelfReferences(tx: Transaction, target: WriteTarget, importSet: string): Promise<Unlinked[]> {
   const { table, selfReferences } = target;
   await tx.query(`set local work_mem = '64MB'; analyze ${STAGE} (sys_line, sys_id)`);
+  const archived = isArchivable(target.bundle, table)
+    ? `(select e.record_id from ${await twinSql(tx, target)} e)`
+    : 'null';
   await tx.query(
-    `update ${STAGE} s set sys_id = coalesce((select sys_id from ${recordSql(target, 't.sys_id')} t), sys_id)`,
+    `update ${STAGE} s set sys_id = coalesce((select sys_id from ${recordSql(target, 't.sys_id')} t), ${archived}, sys_id)`,
   );
 
   for (const [reference, mapping] of selfReferences.entries()) {
@@ -30,7 +35,7 @@ export async function linkSelfReferences(tx: Transaction, target: WriteTarget, i
     const wanted = mapping.by.map((_, part) => `s.${lookupColumn(reference, part)}`);
     const parts = mapping.by.map((_, part) => `part_${part}`);
     const same = mapping.by.map(({ field }, part) => `found.part_${part} = ${comparable(field, wanted[part]!)}`);
-    const candidates = candidatesSql(mapping, wouldBeSql(target, mapping));
+    const candidates = await selfCandidatesSql(tx, target, mapping, reference);
     if (mapping.onMissing === 'create') {
       const sql = `(select ${wanted.join(', ')} from ${STAGE} s where ${wanted[0]} is not null) wanted (${parts.join(', ')})`;
       await createTargets(tx, target.bundle, mapping, importSet, { sql, params: [] }, candidates);
@@ -55,6 +60,28 @@ export async function linkSelfReferences(tx: Transaction, target: WriteTarget, i
   return [];
 }
 
+/** The records that a self reference may point to: those of the table as it would be, and then the archived. */
+async function selfCandidatesSql(
+  tx: Transaction,
+  target: WriteTarget,
+  mapping: ReferenceMapping,
+  reference: number,
+): Promise<string> {
+  let candidates = candidatesSql(mapping, wouldBeSql(target, mapping));
+  if (!isArchivable(target.bundle, target.table)) return candidates;
+  // The row of a record that was deleted along with an archived one will be skipped.
+  candidates = `(select * from ${candidates} c
+    where not exists (select from catena.archive_log where record_id = c.sys_id and original is null))`;
+  const lookup = mapping.by.map((_, part) => `w.${lookupColumn(reference, part)}`);
+  const archived = await archivedTargetSql(tx, target.bundle, mapping, lookup);
+  if (!archived) return candidates;
+  const parts = partsSql(mapping, 'c');
+  return `(select distinct on (${parts}) c.sys_id, ${parts} from (
+      select *, false as archived from ${candidates} c union all
+      select a.sys_id, ${mapping.by.map(({ field }, part) => comparable(field, lookup[part]!)).join(', ')}, true from ${STAGE} w, ${archived} a
+    ) c order by ${parts}, archived)`;
+}
+
 /** The table as it would be after the import, in the fields that the lookup starts from. */
 function wouldBeSql(target: WriteTarget, { by, field: { references } }: ReferenceMapping): string {
   const { table, mappings } = target;
@@ -63,7 +90,7 @@ function wouldBeSql(target: WriteTarget, { by, field: { references } }: Referenc
     const column = quote(name);
     const mapping = mappings.find(({ field }) => field.name === name);
     if (!mapping) return `t.${column}`;
-    return `case when s.sys_id is null or ${keepsSql(target, mapping)} then t.${column} else s.${column} end as ${column}`;
+    return `case when s.sys_id is null or t.sys_id is not null and ${keepsSql(target, mapping)} then t.${column} else s.${column} end as ${column}`;
   });
   const wanted = target.bundle.tables.get(references)!;
   const willBe =

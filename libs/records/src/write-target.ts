@@ -1,4 +1,4 @@
-import { quote } from '#database';
+import { literal, quote } from '#database';
 import type {
   Bundle,
   FieldDefinition,
@@ -36,8 +36,11 @@ export function recordSql({ table, identifiers }: WriteTarget, columns = 't.*'):
 export const isNewSql = (target: WriteTarget): string => `(select true from ${recordSql(target, '1')} t) is null`;
 
 /** The condition that the staged row `s` leaves this field as it is stored. */
-export function keepsSql({ mappings, selfReferences, omissions }: WriteTarget, mapping: Mapping): string {
+export function keepsSql({ table, mode, mappings, selfReferences, omissions }: WriteTarget, mapping: Mapping): string {
+  if (mode === 'insert') return 'true';
   const omitted = omissions && `get_bit(s.sys_omitted, ${[...mappings, ...selfReferences].indexOf(mapping)}) = 1`;
   const blank = mapping.blank === 'keep' && `s.${quote(mapping.field.name)} is null`;
-  return `(${[omitted, blank].filter(Boolean).join(' or ') || 'false'})`;
+  // A row that names no narrower class leaves a record in its own, and so says nothing of that class's fields.
+  const unclassed = mapping.classes && `coalesce(s.sys_class = ${literal(table.name)}, true)`;
+  return `(${[omitted, blank, unclassed].filter(Boolean).join(' or ') || 'false'})`;
 }
