@@ -1,7 +1,7 @@
 import type { Bundle, ChainDefinition, TableDefinition } from '#definitions';
 
 /** Chains that are no scenario. Each writes only the table of its own name, which has no key. */
-export const ERRANDS = ['ticker', 'chore', 'trial'];
+export const ERRANDS = ['ticker', 'chore', 'trial', 'crowd'];
 
 export interface Scenario {
   chain: ChainDefinition;

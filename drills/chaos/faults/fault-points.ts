@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { EventView, ProjectSource } from '#contracts';
+import type { EventView, ProjectSource, StartRequest } from '#contracts';
 import type { ChaosNode, Role } from '../rig/node.js';
 import type { Rig } from '../rig/rig.js';
 import { lockOf } from './network-faults.js';
@@ -44,8 +44,10 @@ async function keepChoreGoing(rig: Rig, { api }: ChaosNode): Promise<string> {
 }
 
 /** A worker has no API of its own to ask. */
-const startDryRun = async (rig: Rig): Promise<unknown> =>
-  rig.freeNodes('orchestrator')[0]?.api.start('trial', { dryRun: true });
+const start =
+  (chain: string, request: StartRequest = {}) =>
+  async (rig: Rig): Promise<unknown> =>
+    rig.freeNodes('orchestrator')[0]?.api.start(chain, request);
 
 async function undoTrial(rig: Rig, { api }: ChaosNode): Promise<unknown> {
   const [done] = await rig.query<{ id: string }>(
@@ -66,7 +68,9 @@ export const commits: Record<string, Commit> = {
   identification: { role: 'worker' },
   targets: { role: 'worker', within: 2 },
   removal: { role: 'worker' },
-  preview: { role: 'worker', provoke: startDryRun },
+  preview: { role: 'worker', provoke: start('trial', { dryRun: true }) },
+  enlist: { role: 'worker', provoke: start('crowd') },
+  share: { role: 'worker', within: 2, provoke: start('crowd') },
   checkpoint: { role: 'worker', within: 4 },
   'pre-import': { role: 'worker' },
   'post-import': { role: 'worker' },

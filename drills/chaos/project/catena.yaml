@@ -8,11 +8,12 @@ queues:
   errands: { concurrency: 8, maxRestarts: 1000 }
 
 # The errands give fault points the commits that no scenario makes: ticks, cancels, stalls by the clock, dry runs,
-# undoing, and events that the API or Catena itself queues.
+# undoing, shared work, and events that the API or Catena itself queues.
 tables:
   ticker: { fields: { code: text } }
   chore: { fields: { code: text } }
   trial: { fields: { code: text } }
+  crowd: { fields: { code: text } }
   errand_effect: { fields: { effect: text } }
 
 events:
@@ -32,3 +33,6 @@ chains:
   trial:
     imports:
       rows: { source: { file: sites.csv }, table: trial, queue: errands, batchSize: 10 }
+  crowd:
+    imports:
+      rows: { source: { file: assets.csv }, table: crowd, queue: errands, transform: scripts/dawdle.ts }
