@@ -190,7 +190,7 @@ export class BatchWriter {
     const refusedBefore = refused.size;
     const ids = newRecordIds();
     for (const batch of batches) {
-      const { records } = await this.preparer.prepare(tx, batch, { ids, refused });
+      const { records } = await this.preparer.prepare(tx, batch, { ids, refused, inOrder: true });
       await findRefused(tx, Buffer.concat(records).toString().split('\n').slice(0, -1), write, refuse);
       this.attempt.reportProgress();
     }

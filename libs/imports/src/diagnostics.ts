@@ -17,12 +17,14 @@ export function logsPayloads(log: RunLog, { dataSource }: ImportDefinition): boo
   );
 }
 
+export const logsValues = (log: RunLog): boolean => log.property(VERBOSE) !== undefined;
+
 /** Unchanged rows must then take the long way too, or there would be nothing to tell of them. */
 export const isDiagnosed = (log: RunLog, definition: ImportDefinition): boolean =>
-  log.property(VERBOSE) !== undefined || logsPayloads(log, definition);
+  logsValues(log) || logsPayloads(log, definition);
 
 export function logValues(log: RunLog, { set, reader }: Scan, rows: Rows): void {
-  if (log.property(VERBOSE) === undefined) return;
+  if (!logsValues(log)) return;
   for (const [index, cells] of rows.cells(set.layout).entries()) {
     if (
       Array.isArray(cells) &&

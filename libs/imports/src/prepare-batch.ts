@@ -4,7 +4,7 @@ import { copyText, type Queryable } from '#database';
 import type { Mapping } from '#definitions';
 import { type CopyLines, createTargets, type Lookup, type RecordIds, wantedSql } from '#records';
 import { type Cell, placeOf, type Rows } from '#sources';
-import { logValues } from './diagnostics.js';
+import { logsValues, logValues } from './diagnostics.js';
 import type { Duplicates } from './duplicates.js';
 import type { ImportPlan } from './import-plan.js';
 import { lookupOf, ReferenceResolver, type Target } from './reference-resolver.js';
@@ -12,6 +12,7 @@ import { Rejection } from './rejection.js';
 import type { Values } from './row-reader.js';
 import type { Scan } from './scan.js';
 import { SCRIPT_THREW } from './transform-notes.js';
+import { copyVerbatim } from './verbatim/copy-verbatim.js';
 
 export interface UnloadedRow {
   line: number;
@@ -37,6 +38,8 @@ interface Pass {
   refused: Map<number, Rejection>;
   /** Given where the records go straight into the table, not the stage. */
   lead?: string | undefined;
+  /** Whether the records must keep the order of their lines. */
+  inOrder?: boolean;
 }
 
 /** Turns a batch's rows into records that are ready for COPY. */
@@ -69,13 +72,15 @@ export class BatchPreparer {
     const [first, end] = scan.set.rowRange(batch);
     const isWanted = (row: number): boolean =>
       !scan.isUnchanged(row) || duplicates.lost(row) || (conflicts.size > 0 && conflicts.has(row));
-    const rows = await scan.rows(batch, isWanted);
+    let rows = await scan.rows(batch, isWanted);
     const prepared: PreparedBatch = { records: [], count: 0, unloaded: [], unchanged: 0, skipped: 0 };
     const skipsKnown = this.plan.definition.mode === 'insert' && !this.plan.keyless;
     for (let row = first; row < end; row++) {
       if (!isWanted(row)) prepared[skipsKnown || scan.isArchived(row) ? 'skipped' : 'unchanged']++;
     }
-    if (!rows) return prepared;
+    if (rows && scan.reader.verbatim && !pass.inOrder && !logsValues(this.attempt.log))
+      rows = this.takeVerbatim(rows, pass, prepared);
+    if (!rows?.count) return prepared;
     // One batch at a time. Side by side they would all be ready at once, and this thread and PostgreSQL would take turns idling.
     const preparing = this.lastInLine.then(async () => {
       for (const slice of rows.slices()) {
@@ -92,6 +97,23 @@ export class BatchPreparer {
 
   forgetReferences(): void {
     for (const resolver of this.resolvers.values()) resolver.forget();
+  }
+
+  /** Gives the rows that must be read. */
+  private takeVerbatim(rows: Rows, pass: Pass, prepared: PreparedBatch): Rows {
+    const taken: number[] = [];
+    const rest = rows.filter((row, index) => {
+      const isTaken =
+        this.scan.isVerbatim(row) &&
+        !this.duplicates.lost(row) &&
+        !this.conflicts.has(row) &&
+        !pass.refused.has(rows.line(index));
+      if (isTaken) taken.push(index);
+      return !isTaken;
+    });
+    if (taken.length > 0) prepared.records.push(copyVerbatim(this.scan, rows, taken, pass.ids, pass.lead));
+    prepared.count += taken.length;
+    return rest;
   }
 
   private async prepareSlice(tx: Queryable, rows: Rows, pass: Pass, prepared: PreparedBatch): Promise<void> {
@@ -130,7 +152,7 @@ export class BatchPreparer {
       columns.push({ slot: scan.reader.firstSlot.get(mapping)!, isText: holdsText(mapping), targets });
     }
 
-    const hashes = scan.hashesAsHex(rows.ordinals);
+    const hashes = scan.hashBytes();
     const mapHash = scan.reader.mapHash.toString('hex');
     const listsOmissions = this.plan.target.omissions && pass.lead === undefined;
     let text = '';
@@ -139,7 +161,8 @@ export class BatchPreparer {
       const written = writeValues(columns, values, position);
       if (written instanceof Rejection) return unload(index, written);
       const line = rows.line(index);
-      const rowHashes = hashes.slice(32 * index, 32 * index + 32);
+      const offset = scan.hashOffset(rows.ordinals[index]!);
+      const rowHashes = hashes.toString('hex', offset, offset + 16);
       const omitted = listsOmissions ? this.omitted(allCells[index] as Cell[]) : '';
       text += `${pass.lead ?? line}\t${pass.ids.of(line)}\t\\\\x${rowHashes}${mapHash}${written}${this.lookups(values)}${omitted}\n`;
       prepared.count++;

@@ -8,6 +8,7 @@ import { Slot } from './map/slot.js';
 import type { MatchedColumns } from './match-columns.js';
 import { quoted, Rejection, shown } from './rejection.js';
 import { SKIPPED_NOTE } from './transform-notes.js';
+import { VerbatimFinder } from './verbatim/find-verbatim.js';
 
 /** Raise it when the same row and map come to give other values, so that stored fingerprints stop counting. */
 const READING_RULES = 1;
@@ -27,6 +28,7 @@ export class RowReader {
   readonly identifiers: Slot[][];
   /** Changes with anything that decides what a row's bytes mean. */
   readonly mapHash: Buffer;
+  readonly verbatim: VerbatimFinder | undefined;
   private readonly surveyedSlots: Slot[];
   private readonly classSlot: Slot | undefined;
   private readonly failedTest: ReturnType<typeof compileFilter>;
@@ -52,6 +54,7 @@ export class RowReader {
       ? this.slots.find(({ mapping }) => mapping.field.name === CLASS)
       : undefined;
     this.failedTest = compileFilter(tests);
+    if (tests.length === 0 && (conventions || !layout.settled)) this.verbatim = VerbatimFinder.of(layout, this.slots);
     const { delimiter, trailingDelimiter, guarded, asCells, typed } = layout;
     const format = [READING_RULES, delimiter, layout.columns, trailingDelimiter, guarded, asCells, typed];
     const meaning = [format, matched, identifiers, tests, conventions, settings];

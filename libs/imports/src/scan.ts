@@ -1,4 +1,4 @@
-import type { Rows } from '#sources';
+import type { Cell, Rows } from '#sources';
 import { hasher } from './hash.js';
 import type { ImportSet } from './import-set.js';
 import type { KnownRows } from './known-rows.js';
@@ -6,6 +6,7 @@ import type { RowReader } from './row-reader.js';
 
 const UNCHANGED = 1;
 const ARCHIVED = 2;
+const VERBATIM = 4;
 const KEPT_BYTES = 48 << 20;
 
 /** One pass over an import set before any write: each row's fingerprint, and whether the table already has it. */
@@ -49,17 +50,27 @@ export class Scan {
 
     const hashes = [words, ...this.otherKeys].map(({ buffer }) => new BigUint64Array(buffer));
     const changed = rows.filter((row) => !this.isUnchanged(row));
-    let needsSurvey = false;
-    // A fingerprint holds only one key.
-    (hashes.length > 1 ? rows : changed).forEachReadable(reader.layout, (cells, row) => {
-      // A row that is passed over is no other's duplicate.
-      if (reader.skipOf(cells)) return;
-      needsSurvey ||= !this.isUnchanged(row) && reader.needsSurvey(cells);
+    const hashKeys = (cells: Cell[], row: number): void => {
       for (let identifier = 0; identifier < reader.identifiers.length; identifier++) {
         const key = reader.keyOf(cells, identifier);
         if (key !== undefined) hashes[identifier]![identifier === 0 ? 2 * row + 1 : row] = hasher.h64(key);
       }
+    };
+    // A fingerprint holds only one key.
+    const unknown = hashes.length > 1 ? rows : changed;
+    reader.verbatim?.forEach(unknown, (cells, row) => {
+      flags[row]! |= VERBATIM;
+      hashKeys(cells, row);
     });
+    let needsSurvey = false;
+    unknown
+      .filter((row) => !this.isVerbatim(row))
+      .forEachReadable(reader.layout, (cells, row) => {
+        // A row that is passed over is no other's duplicate.
+        if (reader.skipOf(cells)) return;
+        needsSurvey ||= !this.isUnchanged(row) && reader.needsSurvey(cells);
+        hashKeys(cells, row);
+      });
     const size = changed.bytes.length + 32 * changed.count;
     if (this.keptBytes + size <= KEPT_BYTES) {
       this.keptBytes += size;
@@ -74,6 +85,10 @@ export class Scan {
 
   isArchived(row: number): boolean {
     return (this.flags[row - this.firstRow]! & ARCHIVED) !== 0;
+  }
+
+  isVerbatim(row: number): boolean {
+    return (this.flags[row - this.firstRow]! & VERBATIM) !== 0;
   }
 
   /** Where the rows' hashes of an identifier are. */
@@ -96,12 +111,13 @@ export class Scan {
     return any ? (kept ?? (await this.set.rows(batch))).filter(wanted) : undefined;
   }
 
-  /** 32 digits for each row. */
-  hashesAsHex(rows: number[]): string {
-    const gathered = new Uint32Array(4 * rows.length);
-    for (let word = 0; word < gathered.length; word++)
-      gathered[word] = this.words[4 * (rows[word >> 2]! - this.firstRow) + (word & 3)]!;
-    return Buffer.from(gathered.buffer).toString('hex');
+  /** Sixteen bytes for each row, from its `hashOffset`. */
+  hashBytes(): Buffer {
+    return Buffer.from(this.words.buffer);
+  }
+
+  hashOffset(row: number): number {
+    return 16 * (row - this.firstRow);
   }
 
   /** What it has found of one batch, for another worker to `adopt`. */

@@ -70,6 +70,14 @@ export class Rows {
     return this.spans.lines[index]!;
   }
 
+  start(index: number): number {
+    return this.spans.starts[index]!;
+  }
+
+  end(index: number): number {
+    return this.spans.ends[index]!;
+  }
+
   raw(index: number): Uint8Array {
     const start = this.spans.starts[index]!;
     // A plain view costs far less to make than a Buffer.

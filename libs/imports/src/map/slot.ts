@@ -30,6 +30,10 @@ export class Slot {
     this.column = columns[0]!;
   }
 
+  get isShaped(): boolean {
+    return this.shape !== undefined;
+  }
+
   /** Of the columns that it reads, or else of its field. */
   get name(): string {
     return this.columns.map((column) => this.layout.columns[column]!.trim()).join(', ') || this.mapping.field.name;

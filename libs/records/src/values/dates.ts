@@ -24,9 +24,17 @@ const MONTHS = 'january february march april may june july august september octo
 // The 29th of February takes the long way, which knows the leap years.
 const isoDay = String.raw`[12]\d{3}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-9]|1[0-2])-(?:29|30)|(?:0[13578]|1[02])-31)`;
 const isoTime = String.raw`[T ](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?`;
-const plainDate = new RegExp(`^${isoDay}$`);
-const plainTimestamp = new RegExp(`^${isoDay}${isoTime}(?:Z|[+-](?:0\\d|1[0-4]):[0-5]\\d)$`);
-const plainUtcTimestamp = new RegExp(`^${isoDay}${isoTime}Z?$`);
+const isoZone = String.raw`Z|[+-](?:0\d|1[0-4]):[0-5]\d`;
+
+/** As patterns: what PostgreSQL reads as Catena would. */
+export const verbatimDates = {
+  date: isoDay,
+  timestamp: `${isoDay}${isoTime}(?:${isoZone})`,
+  utcTimestamp: `${isoDay}${isoTime}(?:${isoZone})?`,
+};
+const plainDate = new RegExp(`^${verbatimDates.date}$`);
+const plainTimestamp = new RegExp(`^${verbatimDates.timestamp}$`);
+const plainUtcTimestamp = new RegExp(`^${verbatimDates.utcTimestamp}$`);
 
 const weekday = String.raw`(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?`;
 const yearLast = /^(?<first>\d{1,2})(?<mark>[-/.])(?<second>\d{1,2})\k<mark>(?<year>\d{4})(?!\d)/;
@@ -72,7 +80,7 @@ export function readDate(text: string, style: DateStyle): string | Invalid {
 /** A result with no zone is in UTC, as Catena's connections are. */
 export function readTimestamp(text: string, style: DateStyle): string | Invalid {
   if (style.format === undefined) {
-    if (plainTimestamp.test(text) || (style.timezone === 'UTC' && plainUtcTimestamp.test(text))) return text;
+    if ((style.timezone === 'UTC' ? plainUtcTimestamp : plainTimestamp).test(text)) return text;
   }
   const written = readWritten(text, style);
   return written instanceof Invalid ? written : inUtc(written, style.timezone);

@@ -8,6 +8,10 @@ const LONGEST_DECIMAL = 5_000;
 const plainInteger = /^-?\d{1,18}$/;
 const plainDecimal = /^-?\d+(?:\.\d+)?$/;
 
+/** As patterns: the plain spellings that are short enough to need no look at their length. */
+export const VERBATIM_INTEGER = plainInteger.source.slice(1, -1);
+export const VERBATIM_DECIMAL = String.raw`-?\d{1,100}(?:\.\d{1,100})?`;
+
 function spelling(mark: string, separator: string): RegExp {
   const grouped = `[1-9]\\d{0,2}(?<separator>[${separator} '’\\u00a0\\u202f])\\d{3}(?:\\k<separator>\\d{3})*`;
   return new RegExp(

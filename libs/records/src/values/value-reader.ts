@@ -1,5 +1,13 @@
 import { didYouMean, type Spelling, type ValueField } from '#definitions';
-import { type DateOrder, isPlainDate, orderOf, readDate, readTimestamp, timestampIdentity } from './dates.js';
+import {
+  type DateOrder,
+  isPlainDate,
+  orderOf,
+  readDate,
+  readTimestamp,
+  timestampIdentity,
+  verbatimDates,
+} from './dates.js';
 import { durationIdentity, readDuration } from './durations.js';
 import { Invalid } from './invalid.js';
 import {
@@ -10,6 +18,8 @@ import {
   numberIdentity,
   readDecimal,
   readInteger,
+  VERBATIM_DECIMAL,
+  VERBATIM_INTEGER,
 } from './numbers.js';
 
 /** What a column's values have settled about the ones that could be read two ways. */
@@ -21,6 +31,8 @@ export interface ValueReader {
   read(text: string): string | Invalid;
   /** Equal for two values that have been read exactly where PostgreSQL finds them equal as keys. */
   identity(value: string): string;
+  /** A pattern of ASCII spellings that are valid, call for no survey, and can go to PostgreSQL as they are. */
+  verbatim?: string | undefined;
   /** Present where the column's other values may decide how one is read. */
   survey?: {
     /** False for a value that calls for a look at the whole column. */
@@ -36,6 +48,7 @@ const booleans = new Map([
 ]);
 const notABoolean = new Invalid('is not true/false, yes/no, y/n, t/f or 1/0');
 const holdsNul = new Invalid('holds the character U+0000, which PostgreSQL cannot store');
+const usualCases = (word: string): string[] => [word, word.toUpperCase(), word[0]!.toUpperCase() + word.slice(1)];
 const asItIs = (value: string): string => value;
 
 export function valueReader(field: ValueField, { format, timezone }: Spelling, convention?: Convention): ValueReader {
@@ -44,6 +57,7 @@ export function valueReader(field: ValueField, { format, timezone }: Spelling, c
       return {
         read: field.choices ? choiceReader(field.choices) : (text) => (text.includes('\0') ? holdsNul : text),
         identity: field.ignoreCase ? (value) => value.toLowerCase() : asItIs,
+        verbatim: field.choices?.filter((choice) => /^\w([\w -]*\w)?$/.test(choice)).join('|'),
       };
     case 'integer':
     case 'decimal': {
@@ -51,7 +65,8 @@ export function valueReader(field: ValueField, { format, timezone }: Spelling, c
       const settled = convention === 'comma' || convention === 'point' ? convention : undefined;
       const style = { mark: declared ?? settled, declared: declared !== undefined } as const;
       const [read, isPlain] = field.type === 'integer' ? [readInteger, isPlainInteger] : [readDecimal, isPlainDecimal];
-      const reader = { read: (text: string) => read(text, style), identity: numberIdentity };
+      const verbatim = field.type === 'integer' || style.mark === 'comma' ? VERBATIM_INTEGER : VERBATIM_DECIMAL;
+      const reader = { read: (text: string) => read(text, style), identity: numberIdentity, verbatim };
       return declared ? reader : { ...reader, survey: { isPlain, proves: markOf } };
     }
     case 'date':
@@ -61,12 +76,19 @@ export function valueReader(field: ValueField, { format, timezone }: Spelling, c
       const [readAny, identity] = field.type === 'date' ? [readDate, asItIs] : [readTimestamp, timestampIdentity];
       const read = (text: string): string | Invalid => readAny(text, style);
       if (format !== undefined) return { read: remembering(read), identity };
-      return { read: order ? remembering(read) : read, identity, survey: { isPlain: isPlainDate, proves: orderOf } };
+      const verbatim = verbatimDates[field.type === 'timestamp' && timezone === 'UTC' ? 'utcTimestamp' : field.type];
+      return {
+        read: order ? remembering(read) : read,
+        identity,
+        verbatim,
+        survey: { isPlain: isPlainDate, proves: orderOf },
+      };
     }
     case 'boolean':
       return {
         read: (text) => booleans.get(text) ?? booleans.get(text.toLowerCase()) ?? notABoolean,
         identity: asItIs,
+        verbatim: [...new Set([...booleans.keys()].flatMap(usualCases))].join('|'),
       };
     case 'duration':
       return { read: remembering(readDuration), identity: durationIdentity };

@@ -1,0 +1,67 @@
+// In most feeds, most rows already spell every value as PostgreSQL wants it. One pattern finds those rows, and their
+// bytes are then copied without ever becoming strings. Every other row takes the long way, to the same result.
+import type { Cell, Layout, Rows } from '#sources';
+import type { Slot } from '../map/slot.js';
+
+const MAX_COLUMNS = 300;
+/** Nothing that COPY would need escaped. */
+const SPECIAL = String.raw`"\\\t\r\n\0`;
+
+const asPattern = (text: string): string =>
+  [...Buffer.from(text)].map((byte) => `\\x${byte.toString(16).padStart(2, '0')}`).join('');
+
+export class VerbatimFinder {
+  private constructor(
+    private readonly pattern: RegExp,
+    private readonly keyColumns: number[],
+  ) {}
+
+  /** Undefined where the source is no plain CSV, or the map does more than take columns. */
+  static of(layout: Layout, slots: Slot[]): VerbatimFinder | undefined {
+    const { columns, delimiter, asCells, spaced, guarded, trailingDelimiter } = layout;
+    if (asCells || spaced || guarded || trailingDelimiter || !',;|\t'.includes(delimiter)) return undefined;
+    const byColumn = new Map(slots.map((slot) => [slot.columns[0], slot]));
+    const isTaken = (slot: Slot): boolean =>
+      slot.mapping.kind === 'value' &&
+      !slot.isShaped &&
+      !slot.mapping.classes &&
+      (slot.mapping.field.type === 'text' ? slot.reader.verbatim !== '' : slot.reader.verbatim !== undefined);
+    if (columns.length > MAX_COLUMNS || byColumn.size < slots.length || !slots.every(isTaken)) return undefined;
+
+    const mark = asPattern(delimiter);
+    const keyColumns: number[] = [];
+    const cells = columns.map((_, column) => {
+      const slot = byColumn.get(column);
+      const verbatim = slot?.reader.verbatim;
+      const notEmpty = slot?.mapping.field.required ? `(?!(?:"")?(?:${mark}|[\\r\\n]|$))` : '';
+      if (!slot?.isKey) {
+        const [bare, quoted] =
+          verbatim === undefined
+            ? [`[^${SPECIAL}${mark}]*`, `[^${SPECIAL}]*(?:""[^${SPECIAL}]*)*`]
+            : [`${verbatim}|`, `${verbatim}|`];
+        return `${notEmpty}(?:"(?:${quoted})"|${bare})`;
+      }
+      // ASCII, with nothing to trim.
+      const word = `[^${SPECIAL}${mark}\\0- \\x7f-\\xff]+`;
+      return `("?)(${verbatim ?? `${word}(?: +${word})*`})\\${2 * keyColumns.push(column) - 1}`;
+    });
+    if (columns.length > 1)
+      cells[1] = `(?!"?${asPattern(columns[1]!.replaceAll('"', '""'))}"?(?:${mark}|[\\r\\n]|$))${cells[1]}`;
+    return new VerbatimFinder(new RegExp(`${cells.join(mark)}(?=[\\r\\n]|$)`, 'y'), keyColumns);
+  }
+
+  /** Visits each such row, with cells that hold only its identifiers. */
+  forEach(rows: Rows, visit: (cells: Cell[], row: number) => void): void {
+    const { pattern, keyColumns } = this;
+    // One character for each byte, so that places in the text are places in the bytes.
+    const text = rows.bytes.toString('latin1');
+    const cells: Cell[] = [];
+    for (let index = 0; index < rows.count; index++) {
+      pattern.lastIndex = rows.start(index);
+      const match = pattern.exec(text);
+      if (!match) continue;
+      for (let key = 0; key < keyColumns.length; key++) cells[keyColumns[key]!] = match[2 * key + 2]!;
+      visit(cells, rows.ordinals[index]!);
+    }
+  }
+}

@@ -1,0 +1,83 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { copyText } from '#database';
+import { compileProject } from '#definitions';
+import { newRecordIds } from '#records';
+import { type Cell, plainLayout, Rows, splitRows } from '#sources';
+import { ImportPlan } from '../import-plan.js';
+import type { ImportSet } from '../import-set.js';
+import { KnownRows } from '../known-rows.js';
+import { Scan } from '../scan.js';
+import { copyVerbatim } from './copy-verbatim.js';
+
+const yaml = `
+tables:
+  t:
+    key: [k]
+    fields: { k: text, r: { type: text, required: true }, i: integer, d: decimal, b: boolean, day: date, c: { choices: [in use, x] },
+      at: { type: timestamp, timezone: Europe/Berlin } }
+chains: { c: { imports: { i: { source: { file: t.csv }, table: t } } } }`;
+const bundle = compileProject({ files: { 'catena.yaml': yaml }, scripts: {} });
+const definition = bundle.chains.get('c')!.imports.get('i')!;
+const COLUMNS = ['unused', 'r', 'at', 'k', 'i', 'd', 'b', 'day', 'c'];
+
+const odd = fc.string({
+  unit: fc.constantFrom('a', '1', ' ', ',', ';', '"', '\\', '\t', '\n', '\0', 'é', '\u00a0', '.', '-'),
+  maxLength: 4,
+});
+const cell = (...usual: string[]) =>
+  fc.tuple(fc.oneof({ weight: 12, arbitrary: fc.constantFrom(...usual) }, { weight: 1, arbitrary: odd }), fc.boolean());
+const row = fc.tuple(
+  cell('', 'x'),
+  cell('a "b", c', 'é', ' ', '\\N', 'plain', 'r'),
+  cell('', '2026-03-27T10:00:00Z', '2026-03-27 10:00:00.5+02:00', '2026-03-27 10:00:00'),
+  cell('A-1', 'a b', 'é', 'NA', 'x '),
+  cell('', '-7', '007', '9007199254740993'),
+  cell('', '1.50', '-0', '1.234'),
+  cell('', 'Yes', 'f', 'TRUE'),
+  cell('', '2024-02-29', '2026-12-31', '2026-04-30', '2026-04-31'),
+  cell('', 'in use', 'x'),
+);
+
+test('a verbatim row gives what reading it would', () => {
+  let verbatim = 0;
+  fc.assert(
+    fc.property(
+      fc.array(row, { minLength: 1 }),
+      fc.constantFrom(',', ';', '\t'),
+      fc.constantFrom('\n', '\r\n'),
+      (cells, delimiter, lineEnd) => {
+        const spell = ([text, quoted]: [string, boolean]) =>
+          quoted || /["\n,;\t]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+        const bytes = Buffer.from(cells.map((each) => each.map(spell).join(delimiter)).join(lineEnd));
+        const rows = Rows.numbered(bytes, splitRows(bytes, { file: '', delimiter, firstLine: 2, final: true }), 0);
+        const layout = { ...plainLayout(COLUMNS), delimiter };
+        const reader = new ImportPlan({ bundle, definition, ranking: undefined, leftovers: [] }, layout).reader();
+        const [fast, slow] = [reader, Object.assign(Object.create(reader), { verbatim: undefined })].map((each) => {
+          const scan = new Scan({} as ImportSet, each);
+          scan.hash(rows);
+          return { scan, isPlain: scan.compare(0, rows, new KnownRows(Buffer.alloc(0), Buffer.alloc(0), false)) };
+        });
+        expect([fast!.isPlain, fast!.scan.words]).toEqual([slow!.isPlain, slow!.scan.words]);
+
+        const ids = newRecordIds();
+        for (const index of rows.ordinals.filter((each) => fast!.scan.isVerbatim(each))) {
+          const [line, id, fingerprint, ...values] = copyVerbatim(fast!.scan, rows, [index], ids, undefined)
+            .toString()
+            .slice(0, -1)
+            .split('\t');
+          expect([Number(line), id]).toEqual([rows.line(index), ids.of(rows.line(index))]);
+          expect(fingerprint).toBe(
+            `\\\\x${slow!.scan.hashBytes().toString('hex', 16 * index, 16 * index + 16)}${reader.mapHash.toString('hex')}`,
+          );
+          // PostgreSQL takes each spelling of a boolean.
+          values[4] = values[4]!.replace(/^(yes|true|1)$/i, 't');
+          expect(values).toEqual((reader.read(rows.cells(layout)[index] as Cell[]) as string[]).map(copyText));
+          verbatim++;
+        }
+      },
+    ),
+    { seed: 9, numRuns: 600 },
+  );
+  expect(verbatim).toBeGreaterThan(200);
+});
