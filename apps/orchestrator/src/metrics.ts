@@ -24,9 +24,13 @@ export class Metrics {
   }
 
   private async scrape(): Promise<Scrape> {
-    const scrape = new Scrape(await readTallies(this.database));
-    const latest = await this.versions.latest(this.database);
-    await addChainMetrics(scrape, this.database, await this.chains.read(), latest?.bundle);
+    const [tallies, latest, chains] = await Promise.all([
+      readTallies(this.database),
+      this.versions.latest(this.database),
+      this.chains.read(),
+    ]);
+    const scrape = new Scrape(tallies);
+    await addChainMetrics(scrape, this.database, chains, latest?.bundle);
     await addClusterMetrics(scrape, this.database);
     await addEventMetrics(scrape, this.database, latest?.bundle);
     await addArchiveMetrics(scrape, this.archive);
