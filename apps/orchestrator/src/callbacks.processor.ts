@@ -29,7 +29,7 @@ export class CallbacksProcessor extends WorkerHost {
   }
 
   process(job: Job<AttemptJob>): Promise<void> {
-    return this.runner.run(job.data);
+    return this.runner.runCallback(job.data);
   }
 
   @OnWorkerEvent('error')

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { ArchiveSchedules } from '#archive';
 import { Schedules, StallWatch, WakeImports } from '#chains';
-import { Loops, NodeLease, NodeSettings, Recovery, Redelivery } from '#cluster';
+import { Loops, NodeLease, NodeSettings, Recovery, Redelivery, RestingLoops } from '#cluster';
 import { Database } from '#database';
 import { EventDispatch } from '#events';
 import { foldTallies } from '#telemetry';
@@ -12,6 +12,7 @@ import { Retention, RETENTION_POLL_MS } from './retention/retention.js';
 export class Maintenance {
   constructor(
     private readonly loops: Loops,
+    private readonly resting: RestingLoops,
     private readonly recovery: Recovery,
     private readonly redelivery: Redelivery,
     private readonly stalls: StallWatch,
@@ -26,16 +27,17 @@ export class Maintenance {
   ) {}
 
   start(): void {
+    this.resting.start();
     this.loops.every('recovery', 200, () => this.recovery.recoverDeadNodes());
-    this.loops.every('redelivery', 400, () => this.redelivery.redeliverLostTasks());
-    this.loops.every('stalls', 500, () => this.stalls.watch());
+    this.resting.every('redelivery', 400, () => this.redelivery.redeliverLostTasks());
+    this.resting.every('stalls', 500, () => this.stalls.watch());
     this.lease.on(
       'completed',
-      this.loops.every('waits', 250, () => this.waiting.wake()),
+      this.resting.every('waits', 250, () => this.waiting.wake()),
     );
     this.lease.on(
       'due',
-      this.loops.every('events', 250, () => this.events.dispatchDueEvents()),
+      this.resting.every('events', 250, () => this.events.dispatchDueEvents()),
     );
     this.loops.every('tallies', 60_000, () => foldTallies(this.database));
     this.lease.on(
@@ -43,8 +45,8 @@ export class Maintenance {
       this.loops.every('retention', RETENTION_POLL_MS, () => this.retention.prune()),
     );
     if (!this.settings.schedules) return;
-    this.loops.every('schedules', 250, () => this.schedules.startDueRuns());
-    this.loops.every('archive', 500, () => this.archive.startDueRules());
+    this.resting.every('schedules', 250, () => this.schedules.startDueRuns());
+    this.resting.every('archive', 500, () => this.archive.startDueRules());
     this.loops.every('destroy', 10_000, () => this.archive.destroyExpired());
   }
 }

@@ -3,6 +3,7 @@ import { ChainViews } from './chain-views.js';
 import { CompletionCallbacks } from './completion-callbacks.js';
 import { ImportSteps } from './import-steps.js';
 import { RunControl } from './run-control.js';
+import { RunReader } from './run-reader.js';
 import { RunViews } from './run-views.js';
 import { Runs } from './runs.js';
 import { Schedules } from './schedules.js';
@@ -15,6 +16,7 @@ const providers = [
   CompletionCallbacks,
   ImportSteps,
   RunControl,
+  RunReader,
   Runs,
   RunUndo,
   RunViews,

@@ -92,7 +92,7 @@ export class LockedRun {
     state: 'succeeded' | 'skipped' | 'failed' | 'cancelled',
     message: string | null,
   ): Promise<void> {
-    const seconds = await this.update(runImport, { state, task: null }, message);
+    await this.update(runImport, { state, task: null }, message);
     // A failed import may be resumed, and then goes on waiting.
     if (state !== 'failed' && runImport.step !== 'import') await dropWaits(this.tx, runImport.id);
     if (state === 'cancelled') return;
@@ -103,12 +103,6 @@ export class LockedRun {
     );
     if (state !== 'succeeded' || this.row.dryRun) return;
     await this.announce('import.completed', { import: runImport.name });
-    const labels = { chain: this.row.chain, import: runImport.name };
-    await addTallies(
-      this.tx,
-      { name: 'imports', labels, amount: 1 },
-      { name: 'import_seconds', labels, amount: seconds },
-    );
   }
 
   async stall(runImport: RunImport, reason: StallReason, message: string): Promise<void> {
@@ -220,22 +214,13 @@ export class LockedRun {
     if (task !== null) await this.tasks.revoke(this.tx, task);
   }
 
-  /** Gives the seconds since the import started. */
-  private async update(
-    runImport: RunImport,
-    change: Partial<RunImport>,
-    message: string | null = null,
-  ): Promise<number> {
+  private async update(runImport: RunImport, change: Partial<RunImport>, message: string | null = null): Promise<void> {
     if (runImport.state === 'stalled' && runImport.reason !== change.reason)
       await this.tx.query('delete from catena.stall where run_import = $1', [runImport.id]);
     const { id, state, step, task, reason, passedOver, reruns } = Object.assign(runImport, { reason: null }, change);
-    const { seconds } = await this.tx.one<{ seconds: number }>(
-      `update catena.run_import set state = $2, step = $3, task_id = $4, reason = $5, passed_over = $6, reruns = $7, message = $8,
-         started_at = case when $2 = 'running' then coalesce(started_at, clock_timestamp()) when $2 <> 'pending' then started_at end,
-         ended_at = case when $2 not in ('pending', 'running', 'waiting') then clock_timestamp() end
-       where id = $1 returning coalesce(extract(epoch from ended_at - started_at), 0)::float8 as seconds`,
-      [id, state, step, task, reason, passedOver, reruns, message && storableText(message)],
-    );
-    return seconds;
+    const counted =
+      state === 'succeeded' && !this.row.dryRun ? { chain: this.row.chain, import: runImport.name } : null;
+    const values = [id, state, step, task, reason, passedOver, reruns, message && storableText(message), counted];
+    await this.tx.query('select catena.update_import($1, $2, $3, $4, $5, $6, $7, $8, $9)', values);
   }
 }

@@ -7,7 +7,8 @@ import { chooseSources } from '#imports';
 import { RunLogWriter } from '#telemetry';
 import { firstStep } from './after-callback.js';
 import { forDryRun } from './dry-run-chain.js';
-import { LockedRun, type RunImport, type RunRow } from './locked-run.js';
+import { LockedRun } from './locked-run.js';
+import { RunReader } from './run-reader.js';
 
 export type Started = { kind: 'started'; run: string } | { kind: 'skipped'; behind: string };
 
@@ -20,15 +21,11 @@ export class Runs {
     private readonly versions: Versions,
     private readonly tasks: Tasks,
     private readonly runLog: RunLogWriter,
+    private readonly reader: RunReader,
   ) {}
 
   /** Changes a run under the lock, then lets a queued one go if it can. */
   async change(tx: Transaction, id: string, work: (run: LockedRun) => Promise<void>): Promise<void> {
-    const [locked] = await tx.query(
-      'select from catena.chain where name = (select chain from catena.run where id = $1) for no key update',
-      [id],
-    );
-    if (!locked) throw noSuchRun(id);
     const run = await this.load(tx, id);
     await work(run);
     if (!run.isProgressing) await this.startQueued(tx, run.row.chain);
@@ -96,18 +93,12 @@ export class Runs {
     );
   }
 
-  /** The caller holds the chain's lock. */
+  /** Takes the chain's lock, unless the caller holds it. */
   async load(tx: Transaction, id: string): Promise<LockedRun> {
-    const { imports, ...row } = await tx.one<RunRow & { imports: RunImport[] }>(
-      `select id, chain, version, state, only_import as only, dry_run as "dryRun", (
-         select json_agg(i) from (
-           select id::text, name, state, step, task_id::text as task, reason, passed_over as "passedOver", reruns
-           from catena.run_import where run_id = $1) i) as imports
-       from catena.run where id = $1`,
-      [id],
-    );
-    const bundle = await this.versions.get(tx, row.version);
-    return new LockedRun(tx, row, bundle, new Map(imports.map((each) => [each.name, each])), this.tasks, this.runLog);
+    const locked = await this.reader.lock(tx, id);
+    if (!locked) throw noSuchRun(id);
+    const bundle = await this.versions.get(tx, locked.row.version);
+    return new LockedRun(tx, locked.row, bundle, locked.imports, this.tasks, this.runLog);
   }
 
   private async startQueued(tx: Transaction, chain: string): Promise<void> {

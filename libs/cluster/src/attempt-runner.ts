@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Database } from '#database';
 import { Log, RunLog, RunLogWriter } from '#telemetry';
-import { Attempt, type TaskHandler } from './attempt.js';
+import { Attempt, type Ending, type TaskHandler, UncommittedAttempt } from './attempt.js';
 import { endOfFault, endOfGrace, endOfHandler } from './attempt-end.js';
 import { type Claim, claimAttempt, giveBackClaim } from './claim-attempt.js';
 import type { AttemptJob } from './delivery.js';
@@ -42,14 +42,27 @@ export class AttemptRunner {
   }
 
   /** A job that is dropped here is not lost: its attempt stays unclaimed, and is delivered again. */
-  async run({ attempt }: AttemptJob): Promise<void> {
+  run({ attempt }: AttemptJob): Promise<void> {
+    return this.track(attempt, (node, stop) => this.claimAndRun(attempt, node, stop));
+  }
+
+  /** Claims and handles a callback in one transaction. One that fails is run as any task is, which records why and backs off. */
+  runCallback({ attempt }: AttemptJob): Promise<void> {
+    return this.track(attempt, (node, stop) =>
+      this.handleAtOnce(attempt, node, stop.signal).catch(() =>
+        stop.signal.aborted ? undefined : this.claimAndRun(attempt, node, stop),
+      ),
+    );
+  }
+
+  private async track(attempt: string, work: (node: Identity, stop: AbortController) => Promise<void>): Promise<void> {
     const node = await this.lease.whenJoined();
     if (this.stopping.signal.aborted || this.running.has(attempt)) return;
     const stop = new AbortController();
     const onLost = (): void => stop.abort();
     setMaxListeners(0, stop.signal);
     node.signal.addEventListener('abort', onLost);
-    const done = this.claimAndRun(attempt, node, stop).finally(() => {
+    const done = work(node, stop).finally(() => {
       node.signal.removeEventListener('abort', onLost);
       this.running.delete(attempt);
     });
@@ -68,10 +81,24 @@ export class AttemptRunner {
     await this.runLog.flush();
   }
 
+  private async handleAtOnce(id: string, node: Identity, signal: AbortSignal): Promise<void> {
+    const tx = await this.database.begin(signal);
+    await tx.rollBackOnError(async () => {
+      const claim = await claimAttempt(tx, id, node.id);
+      if (!claim) return tx.rollBack();
+      const log = new RunLog(this.runLog, { ...claim.labels, attempt: id });
+      const ending = await this.callHandler(
+        new UncommittedAttempt(tx, claim, this.database, log, signal, this.stopping.signal),
+      );
+      if (ending.kind !== 'succeeded') throw new Error(`The callback ended as ${ending.kind}.`);
+      await this.tasks.commitHandled(tx, claim);
+    });
+  }
+
   private async claimAndRun(id: string, node: Identity, stop: AbortController): Promise<void> {
     let claim: Claim | undefined;
     try {
-      claim = await claimAttempt(this.database, id, node.id);
+      claim = await this.database.transaction('claim', (tx) => claimAttempt(tx, id, node.id));
     } catch {
       // The claim may have committed unheard. Nothing has started, so it is simply given back.
       await this.persist(node, () => giveBackClaim(this.database, id, node.id));
@@ -93,10 +120,7 @@ export class AttemptRunner {
   private async runHandler(attempt: Attempt): Promise<AttemptEnd | undefined> {
     const { claim, signal } = attempt;
     try {
-      const handler = this.handlers.get(claim.kind);
-      if (!handler) throw new Error(`Node ${this.settings.name} cannot run a task of the kind ${claim.kind}.`);
-      await this.properties.catchUp(claim.propertyRevision);
-      const ending = await handler(attempt);
+      const ending = await this.callHandler(attempt);
       signal.throwIfAborted();
       const end = endOfHandler(claim, ending);
       if (ending.kind !== 'succeeded' || !ending.lastWork) return end;
@@ -110,6 +134,14 @@ export class AttemptRunner {
       this.log.debug({ ...claim.labels, attempt: claim.id, err: error }, 'The attempt threw');
       return endOfFault(claim, error);
     }
+  }
+
+  private async callHandler(attempt: Attempt): Promise<Ending> {
+    const { kind, propertyRevision } = attempt.claim;
+    const handler = this.handlers.get(kind);
+    if (!handler) throw new Error(`Node ${this.settings.name} cannot run a task of the kind ${kind}.`);
+    await this.properties.catchUp(propertyRevision);
+    return handler(attempt);
   }
 
   /** While this node holds its lock, nobody else will end its attempts; once it has lost it, recovery does. */

@@ -79,3 +79,17 @@ export class Attempt {
     );
   }
 }
+
+/** An attempt whose claim has yet to commit. Its work joins the claim's transaction. */
+export class UncommittedAttempt extends Attempt {
+  constructor(
+    private readonly tx: Transaction,
+    ...rest: ConstructorParameters<typeof Attempt>
+  ) {
+    super(...rest);
+  }
+
+  override begin(): Promise<Transaction> {
+    return Promise.resolve(this.tx);
+  }
+}

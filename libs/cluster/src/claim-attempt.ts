@@ -1,7 +1,6 @@
 import type { ThreadClass } from '#contracts';
-import type { Database } from '#database';
+import type { Database, Transaction } from '#database';
 import type { LogLabels } from '#telemetry';
-import { PROPERTY_REVISION } from './live-properties.js';
 
 export interface Claim {
   id: string;
@@ -21,21 +20,8 @@ export interface Claim {
 }
 
 /** Undefined where the job is stale: its attempt is taken, revoked or not yet due, or this node is counted dead. */
-export function claimAttempt(database: Database, attempt: string, node: number): Promise<Claim | undefined> {
-  return database.transaction('claim', async (tx) => {
-    const [claim] = await tx.query<Claim>(
-      `with living as (select id from catena.node where id = $2 and left_at is null for share)
-       update catena.attempt a set node_id = living.id, started_at = clock_timestamp(), progressed_at = clock_timestamp()
-       from catena.task t, living
-       where a.id = $1 and a.node_id is null and a.outcome is null and a.due_at <= now() and t.id = a.task_id
-       returning a.id, t.id as task, t.kind, t.thread, t.run_import as "runImport", t.queue, t.labels, t.payload,
-         a.from_beginning as "fromBeginning", ${PROPERTY_REVISION} as "propertyRevision",
-         (select count(*)::int from catena.attempt e
-          where e.task_id = t.id and e.outcome = 'retried' and e.reached = a.reached) as retries`,
-      [attempt, node],
-    );
-    return claim;
-  });
+export async function claimAttempt(tx: Transaction, attempt: string, node: number): Promise<Claim | undefined> {
+  return (await tx.one<{ claim: Claim | null }>('select catena.claim($1, $2)', [attempt, node])).claim ?? undefined;
 }
 
 /** Undoes this node's claim, if it made one. */

@@ -9,6 +9,7 @@ import { Loops } from './loops.js';
 import { NodeLease } from './node-lease.js';
 import { NodeSettings } from './node-settings.js';
 import { openDatabase } from './open-database.js';
+import { RestingLoops } from './resting-loops.js';
 import { Tasks } from './tasks.js';
 import { Versions } from './versions.js';
 
@@ -30,6 +31,7 @@ export class ClusterModule {
       LiveProperties,
       Loops,
       NodeLease,
+      RestingLoops,
       TaskHandlers,
       Tasks,
       Versions,

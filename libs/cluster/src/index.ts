@@ -16,3 +16,4 @@ export { type Callback, Tasks } from './tasks.js';
 export { backOffMs } from './thread-class.js';
 export { type Version, Versions } from './versions.js';
 export { PropertyControl } from './property-control.js';
+export { RestingLoops } from './resting-loops.js';

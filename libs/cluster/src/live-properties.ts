@@ -6,9 +6,6 @@ import { Loops } from './loops.js';
 import { NodeLease } from './node-lease.js';
 import { Versions } from './versions.js';
 
-/** Grows whenever a property is set or unset, or a project is applied. */
-export const PROPERTY_REVISION = `(select property_changes + (select coalesce(max(id), 0) from catena.version) from catena.cluster)`;
-
 /** In case a notice was missed. */
 const POLL_MS = 3_000;
 
@@ -27,7 +24,9 @@ export class LiveProperties {
 
   follow(): void {
     const now = this.loops.every('properties', POLL_MS, async () => {
-      const { revision } = await this.database.one<{ revision: number }>(`select ${PROPERTY_REVISION} as revision`);
+      const { revision } = await this.database.one<{ revision: number }>(
+        'select catena.property_revision() as revision',
+      );
       await this.catchUp(revision);
     });
     this.lease.on('property', now).on('applied', now).on('joined', now);

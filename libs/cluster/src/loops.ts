@@ -25,10 +25,12 @@ export class Loops {
           failing = true;
         }
         if (wanted) continue;
+        let timer: NodeJS.Timeout | undefined;
         await new Promise<void>((resolve) => {
           wake = resolve;
-          setTimeout(resolve, Math.max(restMs, 0));
+          timer = setTimeout(resolve, Math.max(restMs, 0));
         });
+        clearTimeout(timer);
       }
     };
     void loop();

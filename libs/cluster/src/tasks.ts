@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { AttemptOutcome, Phase } from '#contracts';
-import { storableText, type Transaction } from '#database';
+import { literal, storableText, type Transaction } from '#database';
 import { CALLBACKS_QUEUE } from '#definitions';
-import { addTallies, type LogLabels } from '#telemetry';
+import type { LogLabels } from '#telemetry';
+import type { Claim } from './claim-attempt.js';
 import { type AttemptJob, Delivery } from './delivery.js';
 import { notify } from './node-lease.js';
 import type { RestartRules } from './thread-class.js';
@@ -32,23 +33,6 @@ export interface AttemptEnd extends Pick<Callback, 'outcome' | 'message' | 'resu
   again?: { delayMs?: number; fromBeginning?: boolean };
 }
 
-interface EndedAttempt {
-  task: string;
-  queue: string;
-  thread: string;
-  runImport: string | null;
-  callback: string | null;
-  labels: LogLabels;
-  claimed: boolean;
-}
-
-const callbacks: NewTask['queue'] = {
-  name: CALLBACKS_QUEUE,
-  thread: 'scheduler',
-  restart: 'checkpoint',
-  maxRestarts: null,
-};
-
 /** Every task is made, and every attempt ended, here. */
 @Injectable()
 export class Tasks {
@@ -56,13 +40,18 @@ export class Tasks {
 
   async enqueue(tx: Transaction, task: NewTask): Promise<string> {
     const { kind, queue, callback, runImport, phase, labels, payload } = task;
-    const job = await tx.one<AttemptJob>(
-      `with task as (
-         insert into catena.task (kind, queue, thread, restart, max_restarts, run_import, labels, payload, callback)
-         values ($1, $2, $3, $4, $5, $6, $7, $8, $10) returning id)
-       insert into catena.attempt (task_id, phase) select id, $9 from task returning task_id as task, id as attempt`,
-      [kind, queue.name, queue.thread, queue.restart, queue.maxRestarts, runImport, labels, payload, phase, callback],
-    );
+    const job = await tx.one<AttemptJob>('select * from catena.enqueue($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)', [
+      kind,
+      queue.name,
+      queue.thread,
+      queue.restart,
+      queue.maxRestarts,
+      runImport,
+      labels,
+      payload,
+      callback,
+      phase,
+    ]);
     tx.afterCommit(() => this.delivery.send(queue.name, job));
     return job.task;
   }
@@ -71,24 +60,23 @@ export class Tasks {
   async endAttempt(tx: Transaction, attempt: string, end: AttemptEnd): Promise<boolean> {
     const { outcome, result, again } = end;
     const message = end.message && storableText(end.message);
-    const [ended] = await tx.query<EndedAttempt>(
-      `update catena.attempt a set outcome = $2, message = $3, ended_at = clock_timestamp(), progressed_at = clock_timestamp()
-       from catena.task t where a.id = $1 and a.outcome is null and t.id = a.task_id
-       returning t.id as task, t.queue, t.thread, t.run_import as "runImport", t.callback, t.labels, a.node_id is not null as claimed`,
-      [attempt, outcome, message],
+    const [ended] = await tx.query<{ queue: string; task: string | null; attempt: string }>(
+      'select * from catena.end_attempt($1, $2, $3, $4, $5, $6)',
+      [attempt, outcome, message, result, !again, CALLBACKS_QUEUE],
     );
     if (!ended) return false;
-    const { task, queue, thread, runImport, callback, labels } = ended;
-    if (ended.claimed && queue !== CALLBACKS_QUEUE) {
-      await addTallies(tx, { name: 'attempts', labels: { queue, thread, outcome }, amount: 1 });
-    }
-    if (again) {
-      await this.queueAgain(tx, attempt, queue, again);
-    } else if (callback !== null && outcome !== 'cancelled' && (outcome !== 'succeeded' || runImport !== null)) {
-      const payload: Callback = { task, runImport, outcome, message, result };
-      await this.enqueue(tx, { kind: callback, queue: callbacks, labels, payload });
-    }
+    const { task } = ended;
+    if (task !== null) tx.afterCommit(() => this.delivery.send(CALLBACKS_QUEUE, { task, attempt: ended.attempt }));
+    if (again) await this.queueAgain(tx, attempt, ended.queue, again);
     return true;
+  }
+
+  /** For a callback that `tx` itself has claimed, so that nobody else can have ended it. */
+  commitHandled(tx: Transaction, { id, kind }: Claim): Promise<void> {
+    return tx.commit(
+      kind,
+      `select catena.end_attempt(${id}, 'succeeded', null, null, true, ${literal(CALLBACKS_QUEUE)})`,
+    );
   }
 
   /** False once the task's callback is all that is left of it. While this holds the lock, that cannot change. */

@@ -9,8 +9,20 @@ import propertiesAndRetention from './migrations/006-properties-and-retention.js
 import reconcile from './migrations/007-reconcile.js';
 import shares from './migrations/008-shares.js';
 import origin from './migrations/009-origin.js';
+import chainSteps from './migrations/010-chain-steps.js';
 
-const migrations = [initial, events, sources, access, archive, propertiesAndRetention, reconcile, shares, origin];
+const migrations = [
+  initial,
+  events,
+  sources,
+  access,
+  archive,
+  propertiesAndRetention,
+  reconcile,
+  shares,
+  origin,
+  chainSteps,
+];
 
 /** Brings Catena's own schema up to date. Any number of nodes may call it at once. */
 export async function migrate(database: Database): Promise<void> {

@@ -1,0 +1,51 @@
+import { Injectable } from '@nestjs/common';
+import { NodeLease } from '#cluster';
+import type { Transaction } from '#database';
+import type { RunImport, RunRow } from './locked-run.js';
+
+const RUNS_KEPT = 200;
+
+interface Reading {
+  revision: number;
+  imports: ReadonlyMap<string, Readonly<RunImport>>;
+}
+
+type Locked = RunRow & { changed: (RunImport & { revision: number })[] };
+
+/** Reads only the imports that have changed since this node last read the run, so that a long chain's steps stay short. */
+@Injectable()
+export class RunReader {
+  private readings = new Map<string, Reading>();
+
+  constructor(lease: NodeLease) {
+    // After a fail-over, the database may be behind what was read from it.
+    lease.on('joined', () => (this.readings = new Map()));
+  }
+
+  /** Takes the lock of the run's chain, unless `tx` has it. Undefined where there is no such run. */
+  async lock(tx: Transaction, id: string): Promise<{ row: RunRow; imports: Map<string, RunImport> } | undefined> {
+    const { readings } = this;
+    const last = readings.get(id);
+    let revision = last?.revision ?? 0;
+    const { locked } = await tx.one<{ locked: Locked | null }>('select catena.lock_run($1, $2) as locked', [
+      id,
+      revision,
+    ]);
+    if (!locked) return undefined;
+    const { changed, ...row } = locked;
+    const imports = new Map(last?.imports);
+    for (const each of changed) {
+      imports.set(each.name, each);
+      revision = Math.max(revision, each.revision);
+    }
+    // Not before, since it may hold this transaction's own writes.
+    tx.afterCommit(() => {
+      readings.delete(id);
+      if (readings.size === RUNS_KEPT) readings.delete(readings.keys().next().value!);
+      readings.set(id, { revision, imports });
+    });
+    const copies = new Map<string, RunImport>();
+    for (const each of imports.values()) copies.set(each.name, { ...each });
+    return { row, imports: copies };
+  }
+}
