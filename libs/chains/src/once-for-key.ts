@@ -6,17 +6,20 @@ import type { Started } from './runs.js';
 export async function onceForKey(
   tx: Transaction,
   chain: string,
-  { only, dryRun = false }: StartRequest,
+  { only, dryRun = false, full = false, uploads = {} }: StartRequest,
   key: string | undefined,
   start: () => Promise<Started>,
 ): Promise<Started> {
   if (key === undefined) return start();
   await tx.query('select from catena.chain where name = $1 for no key update', [chain]);
-  const [earlier] = await tx.query<{ id: string; only: string | null; dryRun: boolean }>(
-    'select id, only_import as only, dry_run as "dryRun" from catena.run where chain = $1 and idempotency_key = $2',
-    [chain, key],
+  // A client that tries again sends its files again, so they are compared by the imports that they are for.
+  const [earlier] = await tx.query<{ id: string; isAlike: boolean }>(
+    `select id, only_import is not distinct from $3 and dry_run = $4 and not exists (
+       select from catena.run_import where run_id = r.id and (full_read <> $5 or (upload is not null) <> (name = any($6)))) as "isAlike"
+     from catena.run r where chain = $1 and idempotency_key = $2`,
+    [chain, key, only, dryRun, full, Object.keys(uploads)],
   );
-  if (earlier && (earlier.only !== (only ?? null) || earlier.dryRun !== dryRun)) {
+  if (earlier && !earlier.isAlike) {
     throw new CatenaError(
       'conflict',
       `This idempotency key started run ${earlier.id}, with other options. Use a new key.`,
