@@ -1,7 +1,9 @@
 import { api } from './api.js';
 import { archive } from './archive.js';
+import { commands } from './commands.js';
 import { events } from './events.js';
 import { formats } from './formats.js';
+import { grow } from './grow.js';
 import { load } from './load.js';
 import { changed, nightly } from './nightly.js';
 import { reconcile } from './reconcile.js';
@@ -11,5 +13,19 @@ import type { Scenario } from './scenario.js';
 import { unplanned } from './unplanned.js';
 
 export const scenarios = new Map<string, Scenario>(
-  Object.entries({ load, nightly, changed, scale, reconcile, unplanned, formats, recovery, events, api, archive }),
+  Object.entries({
+    load,
+    nightly,
+    changed,
+    scale,
+    reconcile,
+    unplanned,
+    formats,
+    recovery,
+    grow,
+    commands,
+    events,
+    api,
+    archive,
+  }),
 );

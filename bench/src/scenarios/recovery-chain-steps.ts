@@ -22,11 +22,13 @@ export async function timeChainSteps({ catena, server, dir }: Rig, rounds: numbe
     say(`recovery: round ${round} of ${rounds} of a chain of ${IMPORTS} imports.`);
     await server.settle();
     const { run } = await catena.run(CHAIN, round === 1 ? { inserted: 1 } : { unchanged: 1 });
-    for (let step = 1; step < IMPORTS; step++) {
-      const ended = run.imports[step - 1]!.attempts.at(-1)!.endedAt!;
-      const started = run.imports[step]!.attempts[0]!.startedAt;
-      seconds.push((Date.parse(started) - Date.parse(ended)) / 1000);
-    }
+    // The API rounds to milliseconds, which is too coarse here.
+    const gaps = await server.query<{ seconds: number }>(
+      `select extract(epoch from a.started_at - lag(a.ended_at) over (order by a.id))::float8 as seconds
+       from catena.run_import i join catena.task t on t.run_import = i.id join catena.attempt a on a.task_id = t.id
+       where i.run_id = ${run.id} order by a.id offset 1`,
+    );
+    seconds.push(...gaps.map((gap) => gap.seconds));
   }
   return seconds;
 }

@@ -1,6 +1,7 @@
 import { duration, median } from '../report/figures.js';
 import { markdownTable } from '../report/tables.js';
 import { recoveryTarget } from '../report/targets.js';
+import { timeTarget } from '../report/time-target.js';
 import { POLL_MS } from '../rig/poll.js';
 import { withRig } from '../rig/rig.js';
 import { timeChainSteps } from './recovery-chain-steps.js';
@@ -38,6 +39,7 @@ export const recovery: Scenario = async ({ rounds }) => {
     targets: [
       recoveryTarget('From `kill -9` to the new attempt', restarts),
       recoveryTarget('From `kill -9` to the stall metric', stalls),
+      timeTarget("From a parent's completion to its child's start, median", median(steps), 0.006),
     ],
   };
 };
