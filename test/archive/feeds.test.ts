@@ -100,3 +100,13 @@ test.each(['reject', 'create'])('a self reference finds an archived record, with
     '6 4 closed',
   ]);
 });
+
+test('of two rows that point to one archived record, the stronger identifier has it', async () => {
+  await archiveClosed(
+    'key: [code], alternateKeys: [[id]], fields: { code: text, id: text, state: text }',
+    { jobs: 'table: job' },
+    { jobs: 'code,id,state / A,1,closed' },
+  );
+  expect((await load('jobs', 'code,id,state / N,1,open / A,2,open')).rejects).toEqual(['2 possible_duplicate']);
+  expect(await lines('select code, id from job')).toEqual(['A 2']);
+});

@@ -153,3 +153,26 @@ test('a record that must stay spares the whole line of those that it leads to', 
   await load('units', 'id,up / z,');
   expect(await lines('select id from unit union all select id from room')).toEqual('a b beside c e lent z'.split(' '));
 });
+
+test('a source that takes over a record made by hand is credited only with what it says', async () => {
+  await cluster.apply(project({ pc: RANKED }, BOTH));
+  await cluster.query(`insert into pc (tag, price) values ('a', 1)`);
+  await load('mdm', 'tag,model / a,strong');
+  await load('shop', 'tag,model,price / a,weak,2');
+  expect(await lines('select model, price from pc')).toEqual(['strong 2']);
+});
+
+test('a record stays while an insert-only import passes over its row', async () => {
+  await cluster.apply(
+    project({ pc: PC }, { main: 'table: pc, absent: delete, maxAbsent: 100%', seed: 'table: pc, mode: insert' }),
+  );
+  await load('main', 'tag,model / a,1 / b,1');
+  const { id, counts } = await load('seed', 'tag,model / a,2 / c,2');
+  await load('main', 'tag,model / b,1');
+  expect([counts, await lines('select tag, model from pc')]).toEqual([
+    { inserted: 1, skipped: 1 },
+    ['a 1', 'b 1', 'c 2'],
+  ]);
+  await undo(id);
+  expect(await lines('select tag from pc')).toEqual(['a', 'b']);
+});

@@ -6,6 +6,7 @@ import {
   copyLead,
   copyRecords,
   dropByMode,
+  findArchivedRivals,
   isArchivable,
   linkSelfReferences,
   lockOutWriters,
@@ -116,7 +117,7 @@ export class BatchWriter {
     }
     counts.inserted = sent;
     if (stage) {
-      const passedOver = await dropByMode(tx, target);
+      const passedOver = await dropByMode(tx, target, place);
       if (await this.refuseFromStage(tx, stage, refused)) return undefined;
       if (logsPayloads(this.attempt.log, this.plan.definition))
         await logIdentification(this.attempt.log, this.scan, stage);
@@ -161,6 +162,10 @@ export class BatchWriter {
         line,
         new Rejection('other_class', `its key is that of a ${name}, which is no kind of ${this.plan.table.name}.`),
       );
+    }
+    for (const { line, best } of await findArchivedRivals(tx, this.plan.target)) {
+      const message = `it points to an archived record, and so does ${this.scan.set.describeLine(best)}, by a stronger identifier.`;
+      refused.set(line, new Rejection('possible_duplicate', message));
     }
     if (refused.size > before || !this.linksToItself) return refused.size > before;
 

@@ -21,6 +21,19 @@ export async function twinSql(tx: Transaction, { bundle, table, identifiers }: W
   return loggedRecordSql(bundle.tables.get(table.root)!, await keptColumns(tx, table.root), identifiers);
 }
 
+/** Staged rows that point to an archived record to which another has a better claim. */
+export async function findArchivedRivals(
+  tx: Transaction,
+  target: WriteTarget,
+): Promise<{ line: number; best: number }[]> {
+  if (target.identifiers.length < 2 || !isArchivable(target.bundle, target.table)) return [];
+  return tx.query(
+    `select * from (
+       select s.sys_line as line, first_value(s.sys_line) over (partition by e.record_id order by e.rank, s.sys_line) as best
+       from ${STAGE} s, ${await twinSql(tx, target)} e where ${isNewSql(target)}) claims where line <> best`,
+  );
+}
+
 /** Gives the lines that it took out of the stage. */
 export async function skipOrRestoreArchived(tx: Transaction, target: WriteTarget): Promise<number[]> {
   const { bundle, table } = target;

@@ -39,16 +39,16 @@ export function logIndexSql(root: TableDefinition, fields: FieldDefinition[]): s
 }
 
 /**
- * A lateral subquery for the log's newest entry that the first of the identifiers finds for the row `s`.
+ * A lateral subquery for the log's newest entry that the first of the identifiers finds for the row `s`, with its `rank`.
  * A record that was deleted along with an archived one has no `original`, and is found only by its key.
  */
 export function loggedRecordSql(root: TableDefinition, kept: KeptColumn[], identifiers: FieldDefinition[][]): string {
-  const tries = identifiers.flatMap((fields) => {
+  const tries = identifiers.flatMap((fields, rank) => {
     const [logged, wanted] = isKeyOf(root, fields)
       ? ['key_hash', keyHashSql(root, 's')]
       : [loggedHashSql(fields), textHashSql(fields, (name) => `(to_json(s.${quote(name)}) #>> '{}')`)];
     if (!logged) return [];
-    return `(select e.* from (select * from catena.archive_log where ${logged} = ${wanted} and ${ofClasses(root)} offset 0) e
+    return `(select e.*, ${rank} as rank from (select * from catena.archive_log where ${logged} = ${wanted} and ${ofClasses(root)} offset 0) e
       where e.original is null or (select ${sameValues(fields, 't', 's')} from ${readOriginalSql(kept, 'e')} t)
       order by e.archived_at desc limit 1)`;
   });

@@ -12,6 +12,8 @@ export { describeTable } from './browse/describe-table.js';
 export { listRecords } from './browse/list-records.js';
 export type { Tables } from './browse/record-sql.js';
 export { showRecord } from './browse/show-record.js';
+export { findArchivedRivals } from './archived-rows.js';
+export { dropByMode } from './modes.js';
 export { findArchivedTargets, isArchivable } from './find-archived.js';
 export { type BatchPlace, versionSql } from './changes.js';
 export { readArchivedFingerprints, readLeftoverFingerprints, readSoundFingerprints } from './fingerprints.js';
@@ -31,7 +33,7 @@ export { offerKey, offersSql, type Ranking, rankSources, suppliersBySource } fro
 export { removeAbsent } from './remove-absent.js';
 export { type CopyLines, Stage } from './stage.js';
 export { changedRecords, revertChanges, revertCreatedTargets, revertInserts, type WrittenBatch } from './take-back.js';
-export { copyLead, copyRecords, dropByMode, isEmpty, lockOutWriters, writeStage } from './write-records.js';
+export { copyLead, copyRecords, isEmpty, lockOutWriters, writeStage } from './write-records.js';
 export type { WriteTarget } from './write-target.js';
 export { describeDifferences, describeRecords } from './browse/describe-records.js';
 export { findRecord } from './browse/find-record.js';

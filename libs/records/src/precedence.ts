@@ -1,6 +1,6 @@
 // Where several sources supply a record, sys_offers keeps what each last said of it, as
 // { source: { "field:type": text, left: time } }. So whichever ran first, the same value stands. While one source
-// alone supplies a record, the column is NULL and the record's own values are that source's offer.
+// alone has supplied a record, the column is NULL and the record's own values are that source's offer.
 import { literal, quote } from '#database';
 import {
   type Bundle,
@@ -120,6 +120,6 @@ export function newOffersSql(
       `case when ${keeps} then ${mine} ->> ${literal(offerKey(field))} else s.${quote(field.name)}::text end`,
   );
   const said = offerObject([...fields.map(({ field }) => offerKey(field)), 'left'], [...values, 'null']);
-  return `case when t.sys_offers is not null or not t.sys_suppliers <@ '{${suppliers.get(source)!.join()}}'
+  return `case when t.sys_offers is not null or t.sys_id is not null and (t.sys_suppliers <@ '{${suppliers.get(source)!.join()}}') is not true
     then o.offers || jsonb_build_object(${literal(source)}, jsonb_strip_nulls(coalesce(${mine}, '{}') || ${said})) end`;
 }

@@ -4,8 +4,8 @@ import type { BatchPlace } from './changes.js';
 import { tableSql } from './columns.js';
 import { isArchivable } from './find-archived.js';
 import { ConcurrentWrite, mergeStage, type WriteCounts } from './merge-stage.js';
-import { type CopyLines, STAGE } from './stage.js';
-import { isNewSql, recordSql, type WriteTarget } from './write-target.js';
+import type { CopyLines } from './stage.js';
+import type { WriteTarget } from './write-target.js';
 
 /** Whether no row can be about a record that exists, live or archived. */
 export async function isEmpty(database: Queryable, { bundle, table }: WriteTarget): Promise<boolean> {
@@ -38,20 +38,6 @@ export async function copyRecords(
     ...mappings.map(({ field }) => quote(field.name)),
   ];
   await tx.copy(`${tableSql(table.root)} (${columns.join(', ')})`, records);
-}
-
-/** Takes the rows that the import's mode passes over out of the stage, and gives their lines. */
-export async function dropByMode(tx: Transaction, target: WriteTarget): Promise<number[]> {
-  if (target.mode === 'upsert') return [];
-  // A retired record that is in the feed again returns, though an insert-only import changes none of its values.
-  const passedOver =
-    target.mode === 'update'
-      ? isNewSql(target)
-      : `(select t.sys_retired_at is null from ${recordSql(target, 't.sys_retired_at')} t)`;
-  const dropped = await tx.query<{ line: number }>(
-    `delete from ${STAGE} s where ${passedOver} returning sys_line as line`,
-  );
-  return dropped.map(({ line }) => line);
 }
 
 /** Writes the staged rows. `archived` is the lines that were passed over, as being about archived records. */
