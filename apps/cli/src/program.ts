@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import type { Host, Invocation } from './invocation.js';
 import { defineAccessCommands } from './program/access.js';
@@ -21,6 +22,7 @@ export function defineProgram(host: Host, perform: Perform): Command {
 
   const program = new Command('catena')
     .description('Scheduled, hierarchical data imports into PostgreSQL')
+    .version((createRequire(import.meta.url)('catena/package.json') as { version: string }).version)
     .option('--project <dir>', "the project's folder (default: the current folder)")
     .option('--json', 'print the result as JSON')
     .exitOverride()

@@ -19,7 +19,8 @@ type Offers = Record<string, Record<string, string>>;
 interface Entry extends Origin {
   kind: 'created' | 'updated';
   fields: Differences;
-  version: string;
+  /** Null where that is not known, as after a restore from a dump. */
+  version: string | null;
   pruned: boolean;
 }
 
@@ -52,7 +53,7 @@ export async function readHistory(
   );
   const entries = await database.query<Entry>(
     `select r.id as run, r.chain, i.name as import, s.data_source as source, to_json(s.created_at) as at, s.pruned,
-       e.kind, e.fields, e.version::text
+       e.kind, e.fields, nullif(e.version::text, '1') as version
      from (select c.import_set, 'updated' as kind, c.replaced as fields, b.written_in as version
            from catena.change c join catena.receipt b using (import_set, batch) where c.record_id = $1 and not c.deleted
            union all select $2, 'created', '{}', (select written_in from catena.receipt where import_set = $2 and $1 between first_id and last_id)) e
