@@ -28,8 +28,8 @@ export interface Start {
 
 /** A convoy's steps. Each is taken only if the one before got through without waiting for anything. */
 export type InTurn =
-  /** Through to its first call, or its end. */
-  | { kind: 'start-in-turn'; starts: Start[] }
+  /** Sessions like the first, numbered on from it. Each gets through by making its first call, or by ending. */
+  | { kind: 'start-in-turn'; first: Start; properties: object[] }
   /** Each session is told that its statement succeeded, and gets through by returning. */
   | { kind: 'answer-in-turn'; sessions: number[] };
 

@@ -55,18 +55,19 @@ export class ScriptHost {
   }
 
   call(call: ScriptCall): Promise<CallOutcome> {
-    const { session, start } = this.open(call);
-    this.process.send(start);
+    const session = this.open(call);
+    this.process.send(this.startOf(session));
     return session.serve();
   }
 
-  /** Starts each call once the one before has made its first call or ended. Gives those that started, unserved. */
+  /** The calls differ only in their properties. Starts each once the one before has made its first call or ended. Gives those that started, unserved. */
   async startInTurn(calls: ScriptCall[]): Promise<ScriptSession[]> {
-    const opened = calls.map((call) => this.open(call));
-    const through = await this.inTurn({ kind: 'start-in-turn', starts: opened.map(({ start }) => start) });
+    const sessions = calls.map((call) => this.open(call));
+    const properties = calls.map((call) => call.properties);
+    const through = await this.inTurn({ kind: 'start-in-turn', first: this.startOf(sessions[0]!), properties });
     // Where the process has gone, there is no telling how many started.
-    for (const { session } of opened.splice((through ?? Infinity) + 1)) this.sessions.delete(session.id);
-    return opened.map(({ session }) => session);
+    for (const { id } of sessions.splice((through ?? Infinity) + 1)) this.sessions.delete(id);
+    return sessions;
   }
 
   /** Tells each session that its statement succeeded, for as long as each then returns at once. Whether all did. */
@@ -79,10 +80,9 @@ export class ScriptHost {
     if (this.sessions.size === 0) this.process.kill();
   }
 
-  private open(call: ScriptCall): { session: ScriptSession; start: Start } {
+  private open(call: ScriptCall): ScriptSession {
     call.signal.throwIfAborted();
-    const { entry, condition, yieldsRows, rowsToTransform, properties, methods } = call;
-    const [id, file] = [++this.lastSession, this.fileOf(call)];
+    const id = ++this.lastSession;
     const session = new ScriptSession(id, call, this.process, this.secrets);
     if (this.sessions.size === 0) this.silentTicks &&= 0;
     this.sessions.set(id, session);
@@ -92,18 +92,13 @@ export class ScriptHost {
       if (this.retired || !session.finished) this.retire();
     };
     session.outcome.then(close, close);
-    const start: Start = {
-      kind: 'start',
-      session: id,
-      file,
-      entry,
-      condition,
-      yieldsRows,
-      rowsToTransform,
-      properties,
-      methods: Object.keys(methods),
-    };
-    return { session, start };
+    return session;
+  }
+
+  private startOf({ id, call }: ScriptSession): Start {
+    const { entry, condition, yieldsRows, rowsToTransform, properties } = call;
+    const [file, methods] = [this.fileOf(call), Object.keys(call.methods)];
+    return { kind: 'start', session: id, file, entry, condition, yieldsRows, rowsToTransform, properties, methods };
   }
 
   /** How many steps got through; undefined where the process has gone. */

@@ -83,7 +83,9 @@ function answerUntilReturn(session: number): Promise<boolean> {
 
 async function takeTurns(message: InTurn & { turn: number }): Promise<void> {
   const count = await (message.kind === 'start-in-turn'
-    ? inTurn(message.starts, startUntilFirstCall)
+    ? inTurn(message.properties, (properties, index) =>
+        startUntilFirstCall({ ...message.first, session: message.first.session + index, properties }),
+      )
     : inTurn(message.sessions, answerUntilReturn));
   outbox.add({ kind: 'got-through', turn: message.turn, count });
 }
