@@ -11,6 +11,25 @@ SET row_security = off;
 
 CREATE SCHEMA catena;
 
+CREATE FUNCTION catena.claim(attempt_id bigint, claimant integer) RETURNS json
+    LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
+    AS $$
+declare a catena.attempt;
+begin
+  perform from catena.node where id = claimant and left_at is null for share;
+  if not found then return null; end if;
+  select * into a from catena.attempt where id = attempt_id for no key update skip locked;
+  if not found or a.node_id is not null or a.outcome is not null or a.due_at > now() then return null; end if;
+  update catena.attempt set node_id = claimant, started_at = clock_timestamp(), progressed_at = clock_timestamp()
+  where id = attempt_id;
+  return (select to_json(claim) from (
+    select a.id::text, t.id::text as task, t.kind, t.thread, t.run_import::text as "runImport", t.queue, t.labels, t.payload,
+      a.from_beginning as "fromBeginning", catena.property_revision() as "propertyRevision",
+      (select count(*) from catena.attempt e where e.task_id = t.id and e.outcome = 'retried' and e.reached = a.reached) as retries
+    from catena.task t where t.id = a.task_id) claim);
+end $$;
+
 CREATE FUNCTION catena.count_rejects() RETURNS trigger
     LANGUAGE plpgsql
     AS $$
@@ -18,6 +37,41 @@ begin
   insert into catena.reject_count
   select import_set, reason, coalesce(column_name, ''), count(*) from written where outcome = 'rejected' group by 1, 2, 3;
   return null;
+end $$;
+
+CREATE FUNCTION catena.end_attempt(attempt_id bigint, how text, why text, result json, is_last boolean, callbacks text) RETURNS TABLE(queue text, task bigint, attempt bigint)
+    LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
+    AS $$
+declare a catena.attempt; t catena.task;
+begin
+  select * into a from catena.attempt where id = attempt_id for no key update;
+  if not found or a.outcome is not null then return; end if;
+  update catena.attempt set outcome = how, message = why, ended_at = clock_timestamp(), progressed_at = clock_timestamp()
+  where id = attempt_id;
+  select * into t from catena.task where id = a.task_id;
+  queue := t.queue;
+  if a.node_id is not null and t.queue <> callbacks then
+    insert into catena.tally values ('attempts', jsonb_build_object('queue', t.queue, 'thread', t.thread, 'outcome', how), 1);
+  end if;
+  if is_last and t.callback is not null and how <> 'cancelled' and (how <> 'succeeded' or t.run_import is not null) then
+    select * into task, attempt from catena.enqueue(
+      t.callback, callbacks, 'scheduler', 'checkpoint', null, null, t.labels,
+      json_build_object('task', t.id::text, 'runImport', t.run_import::text, 'outcome', how,
+                        'message', coalesce(why, ''), 'result', coalesce(result, '{}')),
+      null, null);
+  end if;
+  return next;
+end $$;
+
+CREATE FUNCTION catena.enqueue(kind text, queue text, thread text, restart text, max_restarts integer, run_import bigint, labels jsonb, payload json, callback text, phase text, OUT task bigint, OUT attempt bigint) RETURNS record
+    LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
+    AS $$
+begin
+  insert into catena.task (kind, queue, thread, restart, max_restarts, run_import, labels, payload, callback)
+  values (kind, queue, thread, restart, max_restarts, run_import, labels, payload, callback) returning id into task;
+  insert into catena.attempt (task_id, phase) values (task, phase) returning id into attempt;
 end $$;
 
 CREATE FUNCTION catena.fence(attempt_id bigint, steps integer) RETURNS void
@@ -49,13 +103,88 @@ begin
   perform catena.fence(attempt_id, 1);
 end $$;
 
+CREATE FUNCTION catena.lock_run(wanted bigint, since bigint) RETURNS json
+    LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
+    AS $$
+begin
+  perform from catena.chain where name = (select chain from catena.run where id = wanted) for no key update;
+  return (select to_json(locked) from (
+    select r.id::text, chain, version, state, only_import as only, dry_run as "dryRun", array(
+      select i from (
+        select id::text, name, state, step, task_id::text as task, reason, passed_over as "passedOver", reruns, revision
+        from catena.run_import where run_id = wanted and revision > since) i) as changed
+    from catena.run r where r.id = wanted) locked);
+end $$;
+
 CREATE FUNCTION catena.new_record_id() RETURNS uuid
     LANGUAGE sql
     RETURN (((lpad(to_hex(((EXTRACT(epoch FROM clock_timestamp()) * (1000)::numeric))::bigint), 12, '0'::text) || '7'::text) || substr(replace((gen_random_uuid())::text, '-'::text, ''::text), 14)))::uuid;
 
+CREATE FUNCTION catena.pending_work(events_within_ms integer) RETURNS json
+    LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
+    AS $$
+begin
+  return json_build_object(
+    'redelivery', exists (select from catena.attempt where outcome is null and node_id is null),
+    'stalls', (select id from catena.run_import
+               where state = 'running' or reason in ('no_progress', 'no_worker') order by id limit 1) is not null,
+    'waits', (select id from catena.run_import
+              where state = 'waiting' or reason = 'callback_overdue' order by id limit 1) is not null,
+    'events', (select min(first.due_at) from catena.queue q, lateral (
+                 select due_at from catena.event where undispatched and queue = q.name order by due_at limit 1) first)
+              < now() + events_within_ms * interval '1 ms',
+    'schedules', (select min(next_run_at) from catena.chain) <= now(),
+    'archive', (select min(next_run_at) from catena.archive_rule) <= now());
+end $$;
+
 SET default_tablespace = '';
 
 SET default_table_access_method = heap;
+
+CREATE TABLE catena.cluster (
+    id uuid NOT NULL,
+    public_url text,
+    reader_password text DEFAULT gen_random_uuid() NOT NULL,
+    property_changes integer DEFAULT 0 NOT NULL
+);
+
+CREATE TABLE catena.version (
+    id integer NOT NULL,
+    source json NOT NULL,
+    applied_at timestamp with time zone DEFAULT now() NOT NULL,
+    converting text[] DEFAULT '{}'::text[] NOT NULL
+);
+
+CREATE FUNCTION catena.property_revision() RETURNS integer
+    LANGUAGE sql STABLE
+    RETURN (SELECT (cluster.property_changes + (SELECT COALESCE(max(version.id), 0) AS "coalesce" FROM catena.version)) FROM catena.cluster);
+
+CREATE FUNCTION catena.revise_import() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+begin
+  new.revision := nextval('catena.import_revision');
+  return new;
+end $$;
+
+CREATE FUNCTION catena.update_import(import_id bigint, new_state text, new_step text, task bigint, new_reason text, is_passed_over boolean, new_reruns integer, new_message text, labels jsonb) RETURNS void
+    LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
+    AS $$
+declare seconds float8;
+begin
+  update catena.run_import set state = new_state, step = new_step, task_id = task, reason = new_reason,
+    passed_over = is_passed_over, reruns = new_reruns, message = new_message,
+    started_at = case when new_state = 'running' then coalesce(started_at, clock_timestamp())
+                      when new_state <> 'pending' then started_at end,
+    ended_at = case when new_state not in ('pending', 'running', 'waiting') then clock_timestamp() end
+  where id = import_id returning greatest(extract(epoch from ended_at - started_at), 0) into seconds;
+  if labels is not null then
+    insert into catena.tally values ('imports', labels, 1), ('import_seconds', labels, seconds);
+  end if;
+end $$;
 
 CREATE TABLE catena.absence (
     import_set bigint NOT NULL,
@@ -180,13 +309,6 @@ CREATE TABLE catena.cleared_link (
     fingerprint bytea
 );
 
-CREATE TABLE catena.cluster (
-    id uuid NOT NULL,
-    public_url text,
-    reader_password text DEFAULT gen_random_uuid() NOT NULL,
-    property_changes integer DEFAULT 0 NOT NULL
-);
-
 CREATE TABLE catena.event (
     id bigint NOT NULL,
     name text NOT NULL,
@@ -235,6 +357,13 @@ CREATE TABLE catena.import_chunk (
     bytes bytea NOT NULL
 );
 ALTER TABLE ONLY catena.import_chunk ALTER COLUMN bytes SET STORAGE EXTERNAL;
+
+CREATE SEQUENCE catena.import_revision
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
 
 CREATE TABLE catena.import_set (
     id bigint NOT NULL,
@@ -429,7 +558,8 @@ CREATE TABLE catena.run_import (
     upload bigint,
     full_read boolean DEFAULT false NOT NULL,
     allow_absent boolean DEFAULT false NOT NULL,
-    preview json
+    preview json,
+    revision bigint DEFAULT nextval('catena.import_revision'::regclass) NOT NULL
 );
 
 ALTER TABLE catena.run_import ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
@@ -550,13 +680,6 @@ CREATE TABLE catena.unloaded_row (
     value text,
     message text NOT NULL,
     raw bytea
-);
-
-CREATE TABLE catena.version (
-    id integer NOT NULL,
-    source json NOT NULL,
-    applied_at timestamp with time zone DEFAULT now() NOT NULL,
-    converting text[] DEFAULT '{}'::text[] NOT NULL
 );
 
 ALTER TABLE catena.version ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
@@ -760,6 +883,8 @@ CREATE INDEX run_import_id_idx ON catena.run_import USING btree (id) WHERE ((sta
 
 CREATE INDEX run_import_id_idx1 ON catena.run_import USING btree (id) WHERE ((state = 'waiting'::text) OR (reason = 'callback_overdue'::text));
 
+CREATE INDEX run_import_run_id_revision_idx ON catena.run_import USING btree (run_id, revision);
+
 CREATE INDEX run_import_upload_idx ON catena.run_import USING btree (upload) WHERE (upload IS NOT NULL);
 
 CREATE INDEX run_state_id_idx ON catena.run USING btree (state, id);
@@ -781,6 +906,8 @@ CREATE INDEX unloaded_row_import_set_reason_coalesce_line_idx ON catena.unloaded
 CREATE INDEX wait_run_import_idx ON catena.wait USING btree (run_import);
 
 CREATE TRIGGER count_rejects AFTER INSERT ON catena.unloaded_row REFERENCING NEW TABLE AS written FOR EACH STATEMENT EXECUTE FUNCTION catena.count_rejects();
+
+CREATE TRIGGER revise BEFORE UPDATE OF state, step, task_id, reason, passed_over, reruns ON catena.run_import FOR EACH ROW EXECUTE FUNCTION catena.revise_import();
 
 ALTER TABLE ONLY catena.archive_count
     ADD CONSTRAINT archive_count_job_fkey FOREIGN KEY (job) REFERENCES catena.archive_job(id);

@@ -25,7 +25,7 @@ export const api: Scenario = ({ rows, rounds }) =>
     verify(groups.reduce((sum, group) => sum + group.count, 0) === rows, 'The rejects were miscounted.');
     const byKey = `/tables/asset/records?search=A${rows - 1}`;
     verify(
-      (await catena.request<Page<RecordView>>(byKey)).items[0]?.display === `A${rows - 1}`,
+      (await catena.request<Page<RecordView>>(byKey)).items[0]?.values['tag'] === `A${rows - 1}`,
       'The search missed a key.',
     );
 

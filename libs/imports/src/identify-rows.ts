@@ -1,5 +1,5 @@
 import type { Attempt } from '#cluster';
-import { copyText, type Transaction } from '#database';
+import { copyText, Rehearsal, type Transaction } from '#database';
 import { importsInto } from '#definitions';
 import { describeRecords, Identities, Invalid, isEmpty } from '#records';
 import type { Rows } from '#sources';
@@ -50,7 +50,10 @@ export class RowIdentification {
       [set.id],
     );
     if (identified) return undefined;
-    const approve = `Nothing was changed. If that is right, \`catena resume ${attempt.claim.labels.run} --allow-absent\`.`;
+    const approve =
+      attempt.database instanceof Rehearsal
+        ? 'A real run would stop here, and ask for approval.'
+        : `Nothing was changed. If that is right, \`catena resume ${attempt.claim.labels.run} --allow-absent\`.`;
     if (judgesAbsence && set.totalRows === 0 && !(absent && allowed)) {
       return (
         absent && `${set.file}: it has no rows, so \`absent: ${absent.action}\` would remove every record. ${approve}`

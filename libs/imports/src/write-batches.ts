@@ -33,6 +33,8 @@ export async function writeBatches(
   const { set } = scan;
   const { definition, keyless, target } = plan;
   const receipts = await readReceipts(attempt.database, set.id);
+  // Receipts are all that a later attempt needs of an earlier one's shares.
+  if (receipts.size > 0) await Crew.dropShares(attempt);
   const expectNew = keyless || (await isEmpty(attempt.database, target));
   const writer = new BatchWriter(
     attempt,

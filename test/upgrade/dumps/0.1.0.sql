@@ -11,6 +11,25 @@ SET row_security = off;
 
 CREATE SCHEMA catena;
 
+CREATE FUNCTION catena.claim(attempt_id bigint, claimant integer) RETURNS json
+    LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
+    AS $$
+declare a catena.attempt;
+begin
+  perform from catena.node where id = claimant and left_at is null for share;
+  if not found then return null; end if;
+  select * into a from catena.attempt where id = attempt_id for no key update skip locked;
+  if not found or a.node_id is not null or a.outcome is not null or a.due_at > now() then return null; end if;
+  update catena.attempt set node_id = claimant, started_at = clock_timestamp(), progressed_at = clock_timestamp()
+  where id = attempt_id;
+  return (select to_json(claim) from (
+    select a.id::text, t.id::text as task, t.kind, t.thread, t.run_import::text as "runImport", t.queue, t.labels, t.payload,
+      a.from_beginning as "fromBeginning", catena.property_revision() as "propertyRevision",
+      (select count(*) from catena.attempt e where e.task_id = t.id and e.outcome = 'retried' and e.reached = a.reached) as retries
+    from catena.task t where t.id = a.task_id) claim);
+end $$;
+
 CREATE FUNCTION catena.count_rejects() RETURNS trigger
     LANGUAGE plpgsql
     AS $$
@@ -18,6 +37,41 @@ begin
   insert into catena.reject_count
   select import_set, reason, coalesce(column_name, ''), count(*) from written where outcome = 'rejected' group by 1, 2, 3;
   return null;
+end $$;
+
+CREATE FUNCTION catena.end_attempt(attempt_id bigint, how text, why text, result json, is_last boolean, callbacks text) RETURNS TABLE(queue text, task bigint, attempt bigint)
+    LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
+    AS $$
+declare a catena.attempt; t catena.task;
+begin
+  select * into a from catena.attempt where id = attempt_id for no key update;
+  if not found or a.outcome is not null then return; end if;
+  update catena.attempt set outcome = how, message = why, ended_at = clock_timestamp(), progressed_at = clock_timestamp()
+  where id = attempt_id;
+  select * into t from catena.task where id = a.task_id;
+  queue := t.queue;
+  if a.node_id is not null and t.queue <> callbacks then
+    insert into catena.tally values ('attempts', jsonb_build_object('queue', t.queue, 'thread', t.thread, 'outcome', how), 1);
+  end if;
+  if is_last and t.callback is not null and how <> 'cancelled' and (how <> 'succeeded' or t.run_import is not null) then
+    select * into task, attempt from catena.enqueue(
+      t.callback, callbacks, 'scheduler', 'checkpoint', null, null, t.labels,
+      json_build_object('task', t.id::text, 'runImport', t.run_import::text, 'outcome', how,
+                        'message', coalesce(why, ''), 'result', coalesce(result, '{}')),
+      null, null);
+  end if;
+  return next;
+end $$;
+
+CREATE FUNCTION catena.enqueue(kind text, queue text, thread text, restart text, max_restarts integer, run_import bigint, labels jsonb, payload json, callback text, phase text, OUT task bigint, OUT attempt bigint) RETURNS record
+    LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
+    AS $$
+begin
+  insert into catena.task (kind, queue, thread, restart, max_restarts, run_import, labels, payload, callback)
+  values (kind, queue, thread, restart, max_restarts, run_import, labels, payload, callback) returning id into task;
+  insert into catena.attempt (task_id, phase) values (task, phase) returning id into attempt;
 end $$;
 
 CREATE FUNCTION catena.fence(attempt_id bigint, steps integer) RETURNS void
@@ -49,13 +103,88 @@ begin
   perform catena.fence(attempt_id, 1);
 end $$;
 
+CREATE FUNCTION catena.lock_run(wanted bigint, since bigint) RETURNS json
+    LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
+    AS $$
+begin
+  perform from catena.chain where name = (select chain from catena.run where id = wanted) for no key update;
+  return (select to_json(locked) from (
+    select r.id::text, chain, version, state, only_import as only, dry_run as "dryRun", array(
+      select i from (
+        select id::text, name, state, step, task_id::text as task, reason, passed_over as "passedOver", reruns, revision
+        from catena.run_import where run_id = wanted and revision > since) i) as changed
+    from catena.run r where r.id = wanted) locked);
+end $$;
+
 CREATE FUNCTION catena.new_record_id() RETURNS uuid
     LANGUAGE sql
     RETURN (((lpad(to_hex(((EXTRACT(epoch FROM clock_timestamp()) * (1000)::numeric))::bigint), 12, '0'::text) || '7'::text) || substr(replace((gen_random_uuid())::text, '-'::text, ''::text), 14)))::uuid;
 
+CREATE FUNCTION catena.pending_work(events_within_ms integer) RETURNS json
+    LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
+    AS $$
+begin
+  return json_build_object(
+    'redelivery', exists (select from catena.attempt where outcome is null and node_id is null),
+    'stalls', (select id from catena.run_import
+               where state = 'running' or reason in ('no_progress', 'no_worker') order by id limit 1) is not null,
+    'waits', (select id from catena.run_import
+              where state = 'waiting' or reason = 'callback_overdue' order by id limit 1) is not null,
+    'events', (select min(first.due_at) from catena.queue q, lateral (
+                 select due_at from catena.event where undispatched and queue = q.name order by due_at limit 1) first)
+              < now() + events_within_ms * interval '1 ms',
+    'schedules', (select min(next_run_at) from catena.chain) <= now(),
+    'archive', (select min(next_run_at) from catena.archive_rule) <= now());
+end $$;
+
 SET default_tablespace = '';
 
 SET default_table_access_method = heap;
+
+CREATE TABLE catena.cluster (
+    id uuid NOT NULL,
+    public_url text,
+    reader_password text DEFAULT gen_random_uuid() NOT NULL,
+    property_changes integer DEFAULT 0 NOT NULL
+);
+
+CREATE TABLE catena.version (
+    id integer NOT NULL,
+    source json NOT NULL,
+    applied_at timestamp with time zone DEFAULT now() NOT NULL,
+    converting text[] DEFAULT '{}'::text[] NOT NULL
+);
+
+CREATE FUNCTION catena.property_revision() RETURNS integer
+    LANGUAGE sql STABLE
+    RETURN (SELECT (cluster.property_changes + (SELECT COALESCE(max(version.id), 0) AS "coalesce" FROM catena.version)) FROM catena.cluster);
+
+CREATE FUNCTION catena.revise_import() RETURNS trigger
+    LANGUAGE plpgsql
+    AS $$
+begin
+  new.revision := nextval('catena.import_revision');
+  return new;
+end $$;
+
+CREATE FUNCTION catena.update_import(import_id bigint, new_state text, new_step text, task bigint, new_reason text, is_passed_over boolean, new_reruns integer, new_message text, labels jsonb) RETURNS void
+    LANGUAGE plpgsql
+    SET enable_seqscan TO 'off'
+    AS $$
+declare seconds float8;
+begin
+  update catena.run_import set state = new_state, step = new_step, task_id = task, reason = new_reason,
+    passed_over = is_passed_over, reruns = new_reruns, message = new_message,
+    started_at = case when new_state = 'running' then coalesce(started_at, clock_timestamp())
+                      when new_state <> 'pending' then started_at end,
+    ended_at = case when new_state not in ('pending', 'running', 'waiting') then clock_timestamp() end
+  where id = import_id returning greatest(extract(epoch from ended_at - started_at), 0) into seconds;
+  if labels is not null then
+    insert into catena.tally values ('imports', labels, 1), ('import_seconds', labels, seconds);
+  end if;
+end $$;
 
 CREATE TABLE catena.absence (
     import_set bigint NOT NULL,
@@ -180,13 +309,6 @@ CREATE TABLE catena.cleared_link (
     fingerprint bytea
 );
 
-CREATE TABLE catena.cluster (
-    id uuid NOT NULL,
-    public_url text,
-    reader_password text DEFAULT gen_random_uuid() NOT NULL,
-    property_changes integer DEFAULT 0 NOT NULL
-);
-
 CREATE TABLE catena.event (
     id bigint NOT NULL,
     name text NOT NULL,
@@ -235,6 +357,13 @@ CREATE TABLE catena.import_chunk (
     bytes bytea NOT NULL
 );
 ALTER TABLE ONLY catena.import_chunk ALTER COLUMN bytes SET STORAGE EXTERNAL;
+
+CREATE SEQUENCE catena.import_revision
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
 
 CREATE TABLE catena.import_set (
     id bigint NOT NULL,
@@ -429,7 +558,8 @@ CREATE TABLE catena.run_import (
     upload bigint,
     full_read boolean DEFAULT false NOT NULL,
     allow_absent boolean DEFAULT false NOT NULL,
-    preview json
+    preview json,
+    revision bigint DEFAULT nextval('catena.import_revision'::regclass) NOT NULL
 );
 
 ALTER TABLE catena.run_import ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
@@ -552,13 +682,6 @@ CREATE TABLE catena.unloaded_row (
     raw bytea
 );
 
-CREATE TABLE catena.version (
-    id integer NOT NULL,
-    source json NOT NULL,
-    applied_at timestamp with time zone DEFAULT now() NOT NULL,
-    converting text[] DEFAULT '{}'::text[] NOT NULL
-);
-
 ALTER TABLE catena.version ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
     SEQUENCE NAME catena.version_id_seq
     START WITH 1
@@ -609,7 +732,8 @@ CREATE TABLE public.note (
     sys_offers jsonb,
     sys_version xid,
     sys_seal xid DEFAULT (pg_current_xact_id())::xid,
-    sys_fingerprint bytea
+    sys_fingerprint bytea,
+    sys_fingerprints bytea[]
 );
 
 CREATE TABLE public.person (
@@ -625,7 +749,8 @@ CREATE TABLE public.person (
     sys_offers jsonb,
     sys_version xid,
     sys_seal xid DEFAULT (pg_current_xact_id())::xid,
-    sys_fingerprint bytea
+    sys_fingerprint bytea,
+    sys_fingerprints bytea[]
 );
 
 CREATE TABLE public.site (
@@ -640,7 +765,8 @@ CREATE TABLE public.site (
     sys_offers jsonb,
     sys_version xid,
     sys_seal xid DEFAULT (pg_current_xact_id())::xid,
-    sys_fingerprint bytea
+    sys_fingerprint bytea,
+    sys_fingerprints bytea[]
 );
 
 CREATE TABLE public.ticket (
@@ -657,7 +783,8 @@ CREATE TABLE public.ticket (
     sys_offers jsonb,
     sys_version xid,
     sys_seal xid DEFAULT (pg_current_xact_id())::xid,
-    sys_fingerprint bytea
+    sys_fingerprint bytea,
+    sys_fingerprints bytea[]
 );
 
 CREATE TABLE public.visit (
@@ -672,7 +799,8 @@ CREATE TABLE public.visit (
     sys_offers jsonb,
     sys_version xid,
     sys_seal xid DEFAULT (pg_current_xact_id())::xid,
-    sys_fingerprint bytea
+    sys_fingerprint bytea,
+    sys_fingerprints bytea[]
 );
 
 COPY catena.absence (import_set, batch, records) FROM stdin;
@@ -683,12 +811,12 @@ COPY catena.archive_count (job, table_name, action, records) FROM stdin;
 \.
 
 COPY catena.archive_job (id, rule, kind, created_at) FROM stdin;
-5	closed	archive	2027-01-04 05:20:09.228573+00
+5	closed	archive	2027-01-04 06:10:58.482673+00
 \.
 
 COPY catena.archive_log (record_id, root_id, archived_at, key_hash, rule, table_name, fingerprint, original) FROM stdin;
-01a2df24-03c7-7abe-a575-f1e500000002	\N	2027-01-04 05:20:09.261401+00	-3670598878359251130	closed	ticket	\\xa00201b6dd257f67049b17fabe7ebbbd7e31f8a1b03acba309e510b4576106b5	{"number":1,"state":"closed","owner":"01a2df24-036c-7b87-ae92-1cd600000002","sys_created_at":"2027-01-04T05:20:09.159455+00:00","sys_updated_at":"2027-01-04T05:20:09.159455+00:00","sys_retired_at":null,"sys_import_set":2,"sys_suppliers":[1743483357],"sys_offers":null}
-01a2df24-03c7-7abe-a575-f1e500000004	\N	2027-01-04 05:20:09.261401+00	-6566953864026435689	closed	ticket	\\x2294f40417bd06f28759e97cb5aa04117e31f8a1b03acba383b361ef8431908d	{"number":3,"state":"closed","owner":"01a2df24-036c-7b87-ae92-1cd600000003","sys_created_at":"2027-01-04T05:20:09.159455+00:00","sys_updated_at":"2027-01-04T05:20:09.159455+00:00","sys_retired_at":null,"sys_import_set":2,"sys_suppliers":[1743483357],"sys_offers":null}
+01a2df52-8b23-7414-916a-26aa00000002	\N	2027-01-04 06:10:58.493641+00	-3670598878359251130	closed	ticket	\\xa00201b6dd257f67049b17fabe7ebbbd7e31f8a1b03acba309e510b4576106b5	{"number":1,"state":"closed","owner":"01a2df52-8b0c-763b-bdb8-b2de00000002","sys_created_at":"2027-01-04T06:10:58.467042+00:00","sys_updated_at":"2027-01-04T06:10:58.467042+00:00","sys_retired_at":null,"sys_import_set":2,"sys_suppliers":[1743483357],"sys_offers":null}
+01a2df52-8b23-7414-916a-26aa00000004	\N	2027-01-04 06:10:58.493641+00	-6566953864026435689	closed	ticket	\\x2294f40417bd06f28759e97cb5aa04117e31f8a1b03acba383b361ef8431908d	{"number":3,"state":"closed","owner":"01a2df52-8b0c-763b-bdb8-b2de00000003","sys_created_at":"2027-01-04T06:10:58.467042+00:00","sys_updated_at":"2027-01-04T06:10:58.467042+00:00","sys_retired_at":null,"sys_import_set":2,"sys_suppliers":[1743483357],"sys_offers":null}
 \.
 
 COPY catena.archive_rule (name, schedule, next_run_at) FROM stdin;
@@ -700,31 +828,31 @@ ticket	retain
 \.
 
 COPY catena.attempt (id, task_id, phase, due_at, from_beginning, reached, node_id, started_at, progressed_at, ended_at, outcome, message) FROM stdin;
-1	1	transform	2027-01-04 05:20:08.956018+00	f	2	2	2027-01-04 05:20:09.018392+00	2027-01-04 05:20:09.081238+00	2027-01-04 05:20:09.081238+00	succeeded	\N
-2	2	\N	2027-01-04 05:20:09.077467+00	f	0	1	2027-01-04 05:20:09.090263+00	2027-01-04 05:20:09.107608+00	2027-01-04 05:20:09.107608+00	succeeded	\N
-3	3	transform	2027-01-04 05:20:09.093175+00	f	2	2	2027-01-04 05:20:09.118745+00	2027-01-04 05:20:09.174505+00	2027-01-04 05:20:09.174505+00	succeeded	\N
-4	4	\N	2027-01-04 05:20:09.172796+00	f	0	1	2027-01-04 05:20:09.183705+00	2027-01-04 05:20:09.192839+00	2027-01-04 05:20:09.192839+00	succeeded	\N
-5	5	\N	2027-01-04 05:20:09.228573+00	f	1	2	2027-01-04 05:20:09.241992+00	2027-01-04 05:20:09.29628+00	2027-01-04 05:20:09.29628+00	succeeded	\N
-6	6	transform	2027-01-04 05:20:09.315979+00	f	2	2	2027-01-04 05:20:09.332301+00	2027-01-04 05:20:09.364726+00	2027-01-04 05:20:09.364726+00	succeeded	\N
-7	7	\N	2027-01-04 05:20:09.364152+00	f	0	1	2027-01-04 05:20:09.376874+00	2027-01-04 05:20:09.391592+00	2027-01-04 05:20:09.391592+00	succeeded	\N
-8	8	post-import	2027-01-04 05:20:09.382282+00	f	1	2	2027-01-04 05:20:09.401954+00	2027-01-04 05:20:09.902128+00	2027-01-04 05:20:09.902128+00	abandoned	Node worker-1 died while running it; a user thread never restarts unasked.
-9	9	\N	2027-01-04 05:20:09.895553+00	f	0	1	2027-01-04 05:20:09.923623+00	2027-01-04 05:20:09.938481+00	2027-01-04 05:20:09.938481+00	succeeded	\N
-10	10	\N	2027-01-04 05:20:10.015017+00	f	0	\N	\N	2027-01-04 05:20:10.015017+00	\N	\N	\N
+1	1	transform	2027-01-04 06:10:58.402943+00	f	2	2	2027-01-04 06:10:58.425645+00	2027-01-04 06:10:58.448883+00	2027-01-04 06:10:58.448883+00	succeeded	\N
+2	2	\N	2027-01-04 06:10:58.448461+00	f	0	1	2027-01-04 06:10:58.453586+00	2027-01-04 06:10:58.4576+00	2027-01-04 06:10:58.4576+00	succeeded	\N
+3	3	transform	2027-01-04 06:10:58.452341+00	f	2	2	2027-01-04 06:10:58.460314+00	2027-01-04 06:10:58.470666+00	2027-01-04 06:10:58.470666+00	succeeded	\N
+4	4	\N	2027-01-04 06:10:58.470481+00	f	0	1	2027-01-04 06:10:58.472638+00	2027-01-04 06:10:58.475261+00	2027-01-04 06:10:58.475262+00	succeeded	\N
+5	5	\N	2027-01-04 06:10:58.482673+00	f	1	2	2027-01-04 06:10:58.486349+00	2027-01-04 06:10:58.505773+00	2027-01-04 06:10:58.505773+00	succeeded	\N
+6	6	transform	2027-01-04 06:10:58.510437+00	f	2	2	2027-01-04 06:10:58.515899+00	2027-01-04 06:10:58.529615+00	2027-01-04 06:10:58.529615+00	succeeded	\N
+7	7	\N	2027-01-04 06:10:58.529296+00	f	0	1	2027-01-04 06:10:58.533956+00	2027-01-04 06:10:58.5368+00	2027-01-04 06:10:58.5368+00	succeeded	\N
+8	8	post-import	2027-01-04 06:10:58.533354+00	f	1	2	2027-01-04 06:10:58.542646+00	2027-01-04 06:10:58.708059+00	2027-01-04 06:10:58.708059+00	abandoned	Node worker-1 died while running it; a user thread never restarts unasked.
+9	9	\N	2027-01-04 06:10:58.706501+00	f	0	1	2027-01-04 06:10:58.713461+00	2027-01-04 06:10:58.716678+00	2027-01-04 06:10:58.716678+00	succeeded	\N
+10	10	\N	2027-01-04 06:10:58.725727+00	f	0	\N	\N	2027-01-04 06:10:58.725727+00	\N	\N	\N
 \.
 
 COPY catena.audit (id, "time", actor, role, address, action, details, outcome) FROM stdin;
-1	2027-01-04 05:20:08.756262+00	CATENA_TOKEN	admin	127.0.0.1	PUT /definitions	{"version":1}	ok
-2	2027-01-04 05:20:08.954571+00	CATENA_TOKEN	admin	127.0.0.1	POST /chains/desk/runs	{"id":"1","version":1}	ok
-3	2027-01-04 05:20:09.218659+00	CATENA_TOKEN	admin	127.0.0.1	POST /archive/rules/closed/run	{"dryRun":false,"id":"5"}	ok
-4	2027-01-04 05:20:09.314415+00	CATENA_TOKEN	admin	127.0.0.1	POST /chains/nightly/runs	{"id":"2","version":1}	ok
-5	2027-01-04 05:20:09.345592+00	CATENA_TOKEN	admin	127.0.0.1	POST /sql	{"query":"select line from note"}	ok
-6	2027-01-04 05:20:09.410963+00	CATENA_TOKEN	admin	127.0.0.1	POST /sql	{"query":"select line from note"}	ok
-7	2027-01-04 05:20:09.479332+00	CATENA_TOKEN	admin	127.0.0.1	POST /sql	{"query":"select line from note"}	ok
-8	2027-01-04 05:20:09.547052+00	CATENA_TOKEN	admin	127.0.0.1	POST /sql	{"query":"select line from note"}	ok
-9	2027-01-04 05:20:09.587551+00	CATENA_TOKEN	admin	127.0.0.1	POST /sql	{"query":"select line from note"}	ok
-10	2027-01-04 05:20:09.63119+00	CATENA_TOKEN	admin	127.0.0.1	POST /sql	{"query":"select line from note"}	ok
-11	2027-01-04 05:20:09.968162+00	CATENA_TOKEN	admin	127.0.0.1	POST /events	{"name":"noted","parm1":"due","id":"1"}	ok
-12	2027-01-04 05:20:10.016847+00	CATENA_TOKEN	admin	127.0.0.1	POST /events	{"name":"noted","parm1":"later","delay":"2s","id":"2"}	ok
+1	2027-01-04 06:10:58.349967+00	CATENA_TOKEN	admin	127.0.0.1	PUT /definitions	{"version":1}	ok
+2	2027-01-04 06:10:58.402106+00	CATENA_TOKEN	admin	127.0.0.1	POST /chains/desk/runs	{"id":"1","version":1}	ok
+3	2027-01-04 06:10:58.481734+00	CATENA_TOKEN	admin	127.0.0.1	POST /archive/rules/closed/run	{"dryRun":false,"id":"5"}	ok
+4	2027-01-04 06:10:58.50996+00	CATENA_TOKEN	admin	127.0.0.1	POST /chains/nightly/runs	{"id":"2","version":1}	ok
+5	2027-01-04 06:10:58.520397+00	CATENA_TOKEN	admin	127.0.0.1	POST /sql	{"query":"select line from note"}	ok
+6	2027-01-04 06:10:58.559363+00	CATENA_TOKEN	admin	127.0.0.1	POST /sql	{"query":"select line from note"}	ok
+7	2027-01-04 06:10:58.578952+00	CATENA_TOKEN	admin	127.0.0.1	POST /sql	{"query":"select line from note"}	ok
+8	2027-01-04 06:10:58.599433+00	CATENA_TOKEN	admin	127.0.0.1	POST /sql	{"query":"select line from note"}	ok
+9	2027-01-04 06:10:58.619857+00	CATENA_TOKEN	admin	127.0.0.1	POST /sql	{"query":"select line from note"}	ok
+10	2027-01-04 06:10:58.639637+00	CATENA_TOKEN	admin	127.0.0.1	POST /sql	{"query":"select line from note"}	ok
+11	2027-01-04 06:10:58.722165+00	CATENA_TOKEN	admin	127.0.0.1	POST /events	{"name":"noted","parm1":"due","id":"1"}	ok
+12	2027-01-04 06:10:58.72888+00	CATENA_TOKEN	admin	127.0.0.1	POST /events	{"name":"noted","parm1":"later","delay":"2s","id":"2"}	ok
 \.
 
 COPY catena.callback_token (hash, run_import, attempt_id, used_at, error) FROM stdin;
@@ -742,12 +870,12 @@ COPY catena.cleared_link (record_id, field, table_name, target_id, fingerprint) 
 \.
 
 COPY catena.cluster (id, public_url, reader_password, property_changes) FROM stdin;
-2de615b7-a48b-4231-9c0f-ef207b74917b	http://127.0.0.1:16096	9e7b3aa6-7d2e-4e53-84fb-40a56c09a677	0
+0b5a2f0d-ad4a-468e-95ae-3a9b9cf4024d	http://127.0.0.1:20234	92b52557-67ce-4b8c-9acd-133a4a94d675	0
 \.
 
 COPY catena.event (id, name, queue, record, parm1, parm2, payload, idempotency_key, later, created_at, due_at, state, undispatched, task_id, max_batch, alone, done, failures, error, ended_at) FROM stdin;
-1	noted	events	\N	due	\N	\N	\N	\N	2027-01-04 05:20:09.991121+00	2027-01-04 05:20:09.992204+00	ready	f	10	\N	f	{}	0	\N	\N
-2	noted	events	\N	later	\N	\N	\N	\N	2027-01-04 05:20:10.030199+00	2027-01-04 05:20:12.034218+00	ready	t	\N	\N	f	{}	0	\N	\N
+1	noted	events	\N	due	\N	\N	\N	\N	2027-01-04 06:10:58.723136+00	2027-01-04 06:10:58.724219+00	ready	f	10	\N	f	{}	0	\N	\N
+2	noted	events	\N	later	\N	\N	\N	\N	2027-01-04 06:10:58.730921+00	2027-01-04 06:11:00.731432+00	ready	t	\N	\N	f	{}	0	\N	\N
 \.
 
 COPY catena.identity_conflict (import_set, row_number, records, other_line) FROM stdin;
@@ -760,20 +888,20 @@ COPY catena.import_chunk (import_set, batch, first_row, first_line, bytes) FROM 
 \.
 
 COPY catena.import_set (id, run_import, table_name, keyless, file, layout, total_rows, notes, discarded, take_back, created_at, parts, incremental, mark_key, mark, mark_slack_ms, pruned, data_source, identified) FROM stdin;
-1	1	person	f	people.csv	{"delimiter":",","columns":["login","name"],"headerLine":1,"rowsAbove":0,"trailingDelimiter":false,"spaced":false,"guarded":false}	2	{}	f	f	2027-01-04 05:20:09.041795+00	[{"name":"people.csv","unit":"line","firstRow":0,"linesBefore":0}]	f	\N	\N	0	f	people	f
-2	2	ticket	f	tickets.csv	{"delimiter":",","columns":["number","state","owner"],"headerLine":1,"rowsAbove":0,"trailingDelimiter":false,"spaced":false,"guarded":false}	3	{}	f	f	2027-01-04 05:20:09.136122+00	[{"name":"tickets.csv","unit":"line","firstRow":0,"linesBefore":0}]	f	\N	\N	0	f	tickets	f
-3	3	visit	t	visits.csv	{"delimiter":",","columns":["place"],"headerLine":1,"rowsAbove":0,"trailingDelimiter":false,"spaced":false,"guarded":false}	2	{}	f	f	2027-01-04 05:20:09.341125+00	[{"name":"visits.csv","unit":"line","firstRow":0,"linesBefore":0}]	f	\N	\N	0	f	visits	f
+1	1	person	f	people.csv	{"delimiter":",","columns":["login","name"],"headerLine":1,"rowsAbove":0,"trailingDelimiter":false,"spaced":false,"guarded":false}	2	{}	f	f	2027-01-04 06:10:58.437701+00	[{"name":"people.csv","unit":"line","firstRow":0,"linesBefore":0}]	f	\N	\N	0	f	people	f
+2	2	ticket	f	tickets.csv	{"delimiter":",","columns":["number","state","owner"],"headerLine":1,"rowsAbove":0,"trailingDelimiter":false,"spaced":false,"guarded":false}	3	{}	f	f	2027-01-04 06:10:58.463825+00	[{"name":"tickets.csv","unit":"line","firstRow":0,"linesBefore":0}]	f	\N	\N	0	f	tickets	f
+3	3	visit	t	visits.csv	{"delimiter":",","columns":["place"],"headerLine":1,"rowsAbove":0,"trailingDelimiter":false,"spaced":false,"guarded":false}	2	{}	f	f	2027-01-04 06:10:58.519924+00	[{"name":"visits.csv","unit":"line","firstRow":0,"linesBefore":0}]	f	\N	\N	0	f	visits	f
 \.
 
 COPY catena.log (id, run_id, "time", level, import, attempt_id, node, message, data) FROM stdin;
-1	1	2027-01-04 05:20:08.971+00	info	\N	\N	orchestrator	Run running	\N
-2	1	2027-01-04 05:20:09.108+00	info	people	\N	orchestrator	Import succeeded	\N
-3	1	2027-01-04 05:20:09.194+00	info	tickets	\N	orchestrator	Import succeeded	\N
-4	1	2027-01-04 05:20:09.194+00	info	\N	\N	orchestrator	Run succeeded	\N
-5	2	2027-01-04 05:20:09.33+00	info	\N	\N	orchestrator	Run running	\N
-6	2	2027-01-04 05:20:09.908+00	warn	visits	8	orchestrator	Node worker-1 died while running it; a user thread never restarts unasked.	\N
-7	2	2027-01-04 05:20:09.946+00	error	visits	\N	orchestrator	Import stalled (abandoned). Mend it with: catena resume 2	\N
-8	2	2027-01-04 05:20:09.946+00	error	\N	\N	orchestrator	Run stalled	\N
+1	1	2027-01-04 06:10:58.409+00	info	\N	\N	orchestrator	Run running	\N
+2	1	2027-01-04 06:10:58.458+00	info	people	\N	orchestrator	Import succeeded	\N
+3	1	2027-01-04 06:10:58.475+00	info	tickets	\N	orchestrator	Import succeeded	\N
+4	1	2027-01-04 06:10:58.475+00	info	\N	\N	orchestrator	Run succeeded	\N
+5	2	2027-01-04 06:10:58.513+00	info	\N	\N	orchestrator	Run running	\N
+6	2	2027-01-04 06:10:58.71+00	warn	visits	8	orchestrator	Node worker-1 died while running it; a user thread never restarts unasked.	\N
+7	2	2027-01-04 06:10:58.717+00	error	visits	\N	orchestrator	Import stalled (abandoned). Mend it with: catena resume 2	\N
+8	2	2027-01-04 06:10:58.717+00	error	\N	\N	orchestrator	Run stalled	\N
 \.
 
 COPY catena.migration (number) FROM stdin;
@@ -786,18 +914,19 @@ COPY catena.migration (number) FROM stdin;
 7
 8
 9
+10
 \.
 
 COPY catena.migration_table (migration, table_name, state, total, copied, after_time, after_id, progressed_at) FROM stdin;
 \.
 
 COPY catena.node (id, name, role, pid, joined_at, left_at) FROM stdin;
-1	orchestrator	orchestrator	16026	2027-01-04 05:20:06.422293+00	\N
-2	worker-1	worker	16166	2027-01-04 05:20:08.5128+00	2027-01-04 05:20:09.895553+00
+1	orchestrator	orchestrator	11404	2027-01-04 06:10:57.424139+00	\N
+2	worker-1	worker	11454	2027-01-04 06:10:58.283618+00	2027-01-04 06:10:58.706501+00
 \.
 
 COPY catena.origin (server, written_in) FROM stdin;
-7726817958353886812	725
+7726831088876387439	725
 \.
 
 COPY catena.property (name, scope, value) FROM stdin;
@@ -810,9 +939,9 @@ events	scheduler	8	3	f
 \.
 
 COPY catena.receipt (import_set, batch, inserted, updated, unchanged, skipped, rejected, written_in, first_id, last_id, left_in_place, removed, reverted, left_examples) FROM stdin;
-1	0	2	0	0	0	0	739	01a2df24-036c-7b87-ae92-1cd600000000	01a2df24-036c-7b87-ae92-1cd6ffffffff	\N	0	0	\N
-2	0	3	0	0	0	0	747	01a2df24-03c7-7abe-a575-f1e500000000	01a2df24-03c7-7abe-a575-f1e5ffffffff	\N	0	0	\N
-3	0	2	0	0	0	0	766	01a2df24-048c-7bcf-ba87-f6ba00000000	01a2df24-048c-7bcf-ba87-f6baffffffff	\N	0	0	\N
+1	0	2	0	0	0	0	739	01a2df52-8b0c-763b-bdb8-b2de00000000	01a2df52-8b0c-763b-bdb8-b2deffffffff	\N	0	0	\N
+2	0	3	0	0	0	0	746	01a2df52-8b23-7414-916a-26aa00000000	01a2df52-8b23-7414-916a-26aaffffffff	\N	0	0	\N
+3	0	2	0	0	0	0	765	01a2df52-8b5f-7d58-9893-16a300000000	01a2df52-8b5f-7d58-9893-16a3ffffffff	\N	0	0	\N
 \.
 
 COPY catena.reference_migration (name, kind, task_id, planned_at, completed_at, unsettled) FROM stdin;
@@ -828,15 +957,15 @@ COPY catena.restored_record (record_id, held_until) FROM stdin;
 \.
 
 COPY catena.run (id, chain, version, state, trigger, only_import, message, created_at, started_at, ended_at, idempotency_key, pruned, dry_run, undo_task) FROM stdin;
-1	desk	1	succeeded	manual	\N	\N	2027-01-04 05:20:08.956018+00	2027-01-04 05:20:08.963603+00	2027-01-04 05:20:09.188683+00	\N	f	f	\N
-2	nightly	1	stalled	manual	\N	\N	2027-01-04 05:20:09.315979+00	2027-01-04 05:20:09.325322+00	2027-01-04 05:20:09.936919+00	\N	f	f	\N
+1	desk	1	succeeded	manual	\N	\N	2027-01-04 06:10:58.402943+00	2027-01-04 06:10:58.406694+00	2027-01-04 06:10:58.474048+00	\N	f	f	\N
+2	nightly	1	stalled	manual	\N	\N	2027-01-04 06:10:58.510437+00	2027-01-04 06:10:58.512623+00	2027-01-04 06:10:58.715961+00	\N	f	f	\N
 \.
 
-COPY catena.run_import (id, run_id, name, state, step, task_id, reason, message, passed_over, reruns, stall_after_ms, deadline_at, started_at, ended_at, upload, full_read, allow_absent, preview) FROM stdin;
-1	1	people	succeeded	import	\N	\N	\N	f	0	900000	\N	2027-01-04 05:20:08.968038+00	2027-01-04 05:20:09.095967+00	\N	f	f	\N
-2	1	tickets	succeeded	import	\N	\N	\N	f	0	900000	\N	2027-01-04 05:20:09.107031+00	2027-01-04 05:20:09.18688+00	\N	f	f	\N
-4	2	sites	pending	import	\N	\N	\N	f	0	900000	\N	\N	\N	\N	f	f	\N
-3	2	visits	stalled	post-import	8	abandoned	Node worker-1 died while running it; a user thread never restarts unasked.	f	0	900000	2027-01-05 05:20:09.384687+00	2027-01-04 05:20:09.327004+00	2027-01-04 05:20:09.932862+00	\N	f	f	\N
+COPY catena.run_import (id, run_id, name, state, step, task_id, reason, message, passed_over, reruns, stall_after_ms, deadline_at, started_at, ended_at, upload, full_read, allow_absent, preview, revision) FROM stdin;
+1	1	people	succeeded	import	\N	\N	\N	f	0	900000	\N	2027-01-04 06:10:58.408358+00	2027-01-04 06:10:58.456128+00	\N	f	f	\N	4
+2	1	tickets	succeeded	import	\N	\N	\N	f	0	900000	\N	2027-01-04 06:10:58.457205+00	2027-01-04 06:10:58.473628+00	\N	f	f	\N	6
+4	2	sites	pending	import	\N	\N	\N	f	0	900000	\N	\N	\N	\N	f	f	\N	8
+3	2	visits	stalled	post-import	8	abandoned	Node worker-1 died while running it; a user thread never restarts unasked.	f	0	900000	2027-01-05 06:10:58.535298+00	2027-01-04 06:10:58.513278+00	2027-01-04 06:10:58.714737+00	\N	f	f	\N	11
 \.
 
 COPY catena.script_state (run_import, phase, state) FROM stdin;
@@ -847,7 +976,7 @@ COPY catena.share (task_id, key, run_import, lead, "position", input, output) FR
 \.
 
 COPY catena.stall (run_import, chain, reason, since) FROM stdin;
-3	nightly	abandoned	2027-01-04 05:20:09.931995+00
+3	nightly	abandoned	2027-01-04 06:10:58.713224+00
 \.
 
 COPY catena.stored_file (id, name, details, run_id, source_key, readers, created_at) FROM stdin;
@@ -860,11 +989,11 @@ COPY catena.tally (name, labels, amount) FROM stdin;
 rows	{"chain": "desk", "import": "people", "outcome": "inserted"}	2
 attempts	{"queue": "imports", "thread": "scheduler", "outcome": "succeeded"}	1
 imports	{"chain": "desk", "import": "people"}	1
-import_seconds	{"chain": "desk", "import": "people"}	0.127929
+import_seconds	{"chain": "desk", "import": "people"}	0.04777
 rows	{"chain": "desk", "import": "tickets", "outcome": "inserted"}	3
 attempts	{"queue": "imports", "thread": "scheduler", "outcome": "succeeded"}	1
 imports	{"chain": "desk", "import": "tickets"}	1
-import_seconds	{"chain": "desk", "import": "tickets"}	0.079849
+import_seconds	{"chain": "desk", "import": "tickets"}	0.016423
 runs	{"chain": "desk", "outcome": "succeeded"}	1
 archive_records	{"rule": "closed", "action": "archived"}	2
 attempts	{"queue": "imports", "thread": "scheduler", "outcome": "succeeded"}	1
@@ -876,14 +1005,14 @@ stalls	{"chain": "nightly", "reason": "abandoned"}	1
 
 COPY catena.task (id, kind, queue, thread, restart, max_restarts, run_import, callback, labels, payload, deaths, furthest) FROM stdin;
 1	import	imports	scheduler	checkpoint	3	1	callback	{"run": "1", "chain": "desk", "import": "people"}	{"version":1,"dryRun":false}	0	0
-2	callback	callbacks	scheduler	checkpoint	\N	\N	\N	{"run": "1", "chain": "desk", "import": "people"}	{"task":"1","runImport":"1","outcome":"succeeded"}	0	0
+2	callback	callbacks	scheduler	checkpoint	\N	\N	\N	{"run": "1", "chain": "desk", "import": "people"}	{"task" : "1", "runImport" : "1", "outcome" : "succeeded", "message" : "", "result" : {}}	0	0
 3	import	imports	scheduler	checkpoint	3	2	callback	{"run": "1", "chain": "desk", "import": "tickets"}	{"version":1,"dryRun":false}	0	0
-4	callback	callbacks	scheduler	checkpoint	\N	\N	\N	{"run": "1", "chain": "desk", "import": "tickets"}	{"task":"3","runImport":"2","outcome":"succeeded"}	0	0
+4	callback	callbacks	scheduler	checkpoint	\N	\N	\N	{"run": "1", "chain": "desk", "import": "tickets"}	{"task" : "3", "runImport" : "2", "outcome" : "succeeded", "message" : "", "result" : {}}	0	0
 5	archive	imports	scheduler	checkpoint	3	\N	\N	{"rule": "closed"}	{"rule":"closed","kind":"archive"}	0	0
 6	import	imports	scheduler	checkpoint	3	3	callback	{"run": "2", "chain": "nightly", "import": "visits"}	{"version":1,"dryRun":false}	0	0
-7	callback	callbacks	scheduler	checkpoint	\N	\N	\N	{"run": "2", "chain": "nightly", "import": "visits"}	{"task":"6","runImport":"3","outcome":"succeeded"}	0	0
+7	callback	callbacks	scheduler	checkpoint	\N	\N	\N	{"run": "2", "chain": "nightly", "import": "visits"}	{"task" : "6", "runImport" : "3", "outcome" : "succeeded", "message" : "", "result" : {}}	0	0
 8	post-import	post-import	user	checkpoint	3	3	callback	{"run": "2", "chain": "nightly", "import": "visits"}	{"version":1,"dryRun":false}	1	1
-9	callback	callbacks	scheduler	checkpoint	\N	\N	\N	{"run": "2", "chain": "nightly", "import": "visits"}	{"task":"8","runImport":"3","outcome":"abandoned","message":"Node worker-1 died while running it; a user thread never restarts unasked."}	0	0
+9	callback	callbacks	scheduler	checkpoint	\N	\N	\N	{"run": "2", "chain": "nightly", "import": "visits"}	{"task" : "8", "runImport" : "3", "outcome" : "abandoned", "message" : "Node worker-1 died while running it; a user thread never restarts unasked.", "result" : {}}	0	0
 10	events	events	scheduler	checkpoint	3	\N	lost-batch	{"eventQueue": "events"}	{"events":["1"],"sequential":false}	0	0
 \.
 
@@ -894,36 +1023,36 @@ COPY catena.unloaded_row (import_set, line, outcome, reason, column_name, value,
 \.
 
 COPY catena.version (id, source, applied_at, converting) FROM stdin;
-1	{"files":{"catena.yaml":"\\nretain: 3650d\\ntables:\\n  person: { key: [login], fields: { login: { type: text, match: ignore-case }, name: text } }\\n  ticket: { key: [number], fields: { number: integer, state: text, owner: { references: person } } }\\n  visit: { fields: { place: text } }\\n  site: { key: [code], fields: { code: text } }\\n  note: { fields: { line: text } }\\nchains:\\n  desk:\\n    imports:\\n      people: { source: { file: people.csv }, table: person }\\n      tickets: { after: people, source: { file: tickets.csv }, table: ticket }\\n  nightly:\\n    imports:\\n      visits: { source: { file: visits.csv }, table: visit, postImport: halves.ts }\\n      sites: { after: visits, source: { file: sites.csv }, table: site }\\nevents:\\n  noted: { actions: [note.ts] }\\narchive:\\n  closed: { table: ticket, where: \\"state = 'closed'\\" }"},"scripts":{"halves.ts":"import { createRequire as __catenaCreateRequire } from 'node:module'; const require = __catenaCreateRequire(import.meta.url);\\n\\n// halves.ts\\nasync function halves_default(ctx) {\\n  if (!ctx.state) {\\n    await ctx.db.query(\\"insert into note (line) values ('first half')\\");\\n    await ctx.checkpoint({ half: 1 });\\n    await ctx.db.query(\\"select pg_sleep(600)\\");\\n  }\\n  await ctx.db.query(\\"insert into note (line) values ('second half')\\");\\n}\\nexport {\\n  halves_default as default\\n};\\n//# sourceMappingURL=data:application/json;base64,ewogICJ2ZXJzaW9uIjogMywKICAic291cmNlcyI6IFsiaGFsdmVzLnRzIl0sCiAgIm1hcHBpbmdzIjogIjs7O0FBQUEsZUFBTyxlQUF3QixLQUFLO0FBQ2hDLE1BQUksQ0FBQyxJQUFJLE9BQU87QUFDZCxVQUFNLElBQUksR0FBRyxNQUFNLCtDQUErQztBQUNsRSxVQUFNLElBQUksV0FBVyxFQUFFLE1BQU0sRUFBRSxDQUFDO0FBQ2hDLFVBQU0sSUFBSSxHQUFHLE1BQU0sc0JBQXNCO0FBQUEsRUFDM0M7QUFDQSxRQUFNLElBQUksR0FBRyxNQUFNLGdEQUFnRDtBQUNyRTsiLAogICJuYW1lcyI6IFtdCn0K\\n","note.ts":"import { createRequire as __catenaCreateRequire } from 'node:module'; const require = __catenaCreateRequire(import.meta.url);\\n\\n// note.ts\\nvar note_default = (ctx) => ctx.db.query(\\"insert into note (line) values ($1)\\", [ctx.event.parm1]);\\nexport {\\n  note_default as default\\n};\\n//# sourceMappingURL=data:application/json;base64,ewogICJ2ZXJzaW9uIjogMywKICAic291cmNlcyI6IFsibm90ZS50cyJdLAogICJtYXBwaW5ncyI6ICI7OztBQUFBLElBQU8sZUFBUSxDQUFDLFFBQVEsSUFBSSxHQUFHLE1BQU0sdUNBQXVDLENBQUMsSUFBSSxNQUFNLEtBQUssQ0FBQzsiLAogICJuYW1lcyI6IFtdCn0K\\n"}}	2027-01-04 05:20:08.802151+00	{}
+1	{"files":{"catena.yaml":"\\nretain: 3650d\\ntables:\\n  person: { key: [login], fields: { login: { type: text, match: ignore-case }, name: text } }\\n  ticket: { key: [number], fields: { number: integer, state: text, owner: { references: person } } }\\n  visit: { fields: { place: text } }\\n  site: { key: [code], fields: { code: text } }\\n  note: { fields: { line: text } }\\nchains:\\n  desk:\\n    imports:\\n      people: { source: { file: people.csv }, table: person }\\n      tickets: { after: people, source: { file: tickets.csv }, table: ticket }\\n  nightly:\\n    imports:\\n      visits: { source: { file: visits.csv }, table: visit, postImport: halves.ts }\\n      sites: { after: visits, source: { file: sites.csv }, table: site }\\nevents:\\n  noted: { actions: [note.ts] }\\narchive:\\n  closed: { table: ticket, where: \\"state = 'closed'\\" }"},"scripts":{"halves.ts":"import { createRequire as __catenaCreateRequire } from 'node:module'; const require = __catenaCreateRequire(import.meta.url);\\n\\n// halves.ts\\nasync function halves_default(ctx) {\\n  if (!ctx.state) {\\n    await ctx.db.query(\\"insert into note (line) values ('first half')\\");\\n    await ctx.checkpoint({ half: 1 });\\n    await ctx.db.query(\\"select pg_sleep(600)\\");\\n  }\\n  await ctx.db.query(\\"insert into note (line) values ('second half')\\");\\n}\\nexport {\\n  halves_default as default\\n};\\n//# sourceMappingURL=data:application/json;base64,ewogICJ2ZXJzaW9uIjogMywKICAic291cmNlcyI6IFsiaGFsdmVzLnRzIl0sCiAgIm1hcHBpbmdzIjogIjs7O0FBQUEsZUFBTyxlQUF3QixLQUFLO0FBQ2hDLE1BQUksQ0FBQyxJQUFJLE9BQU87QUFDZCxVQUFNLElBQUksR0FBRyxNQUFNLCtDQUErQztBQUNsRSxVQUFNLElBQUksV0FBVyxFQUFFLE1BQU0sRUFBRSxDQUFDO0FBQ2hDLFVBQU0sSUFBSSxHQUFHLE1BQU0sc0JBQXNCO0FBQUEsRUFDM0M7QUFDQSxRQUFNLElBQUksR0FBRyxNQUFNLGdEQUFnRDtBQUNyRTsiLAogICJuYW1lcyI6IFtdCn0K\\n","note.ts":"import { createRequire as __catenaCreateRequire } from 'node:module'; const require = __catenaCreateRequire(import.meta.url);\\n\\n// note.ts\\nvar note_default = (ctx) => ctx.db.query(\\"insert into note (line) values ($1)\\", [ctx.event.parm1]);\\nexport {\\n  note_default as default\\n};\\n//# sourceMappingURL=data:application/json;base64,ewogICJ2ZXJzaW9uIjogMywKICAic291cmNlcyI6IFsibm90ZS50cyJdLAogICJtYXBwaW5ncyI6ICI7OztBQUFBLElBQU8sZUFBUSxDQUFDLFFBQVEsSUFBSSxHQUFHLE1BQU0sdUNBQXVDLENBQUMsSUFBSSxNQUFNLEtBQUssQ0FBQzsiLAogICJuYW1lcyI6IFtdCn0K\\n"}}	2027-01-04 06:10:58.361702+00	{}
 \.
 
 COPY catena.wait (id, run_import, due_at, call, token, timeout_ms) FROM stdin;
 \.
 
 COPY public.ar_ticket (sys_id, number, state, owner, sys_display_owner, sys_created_at, sys_updated_at, sys_archived_at) FROM stdin;
-01a2df24-03c7-7abe-a575-f1e500000002	1	closed	01a2df24-036c-7b87-ae92-1cd600000002	Ada L	2027-01-04 05:20:09.159455+00	2027-01-04 05:20:09.159455+00	2027-01-04 05:20:09.261401+00
-01a2df24-03c7-7abe-a575-f1e500000004	3	closed	01a2df24-036c-7b87-ae92-1cd600000003	Bob K	2027-01-04 05:20:09.159455+00	2027-01-04 05:20:09.159455+00	2027-01-04 05:20:09.261401+00
+01a2df52-8b23-7414-916a-26aa00000002	1	closed	01a2df52-8b0c-763b-bdb8-b2de00000002	Ada L	2027-01-04 06:10:58.467042+00	2027-01-04 06:10:58.467042+00	2027-01-04 06:10:58.493641+00
+01a2df52-8b23-7414-916a-26aa00000004	3	closed	01a2df52-8b0c-763b-bdb8-b2de00000003	Bob K	2027-01-04 06:10:58.467042+00	2027-01-04 06:10:58.467042+00	2027-01-04 06:10:58.493641+00
 \.
 
-COPY public.note (sys_id, line, sys_class, sys_created_at, sys_updated_at, sys_retired_at, sys_import_set, sys_suppliers, sys_offers, sys_version, sys_seal, sys_fingerprint) FROM stdin;
-01a2df24-059f-7803-b73b-64a7097124b7	first half	note	2027-01-04 05:20:09.628572+00	2027-01-04 05:20:09.628572+00	\N	\N	\N	\N	\N	782	\N
+COPY public.note (sys_id, line, sys_class, sys_created_at, sys_updated_at, sys_retired_at, sys_import_set, sys_suppliers, sys_offers, sys_version, sys_seal, sys_fingerprint, sys_fingerprints) FROM stdin;
+01a2df52-8bc4-7c4a-9cb7-d9eb487b4791	first half	note	2027-01-04 06:10:58.627555+00	2027-01-04 06:10:58.627555+00	\N	\N	\N	\N	\N	778	\N	\N
 \.
 
-COPY public.person (sys_id, login, name, sys_class, sys_created_at, sys_updated_at, sys_retired_at, sys_import_set, sys_suppliers, sys_offers, sys_version, sys_seal, sys_fingerprint) FROM stdin;
-01a2df24-036c-7b87-ae92-1cd600000002	Ada	Ada L	person	2027-01-04 05:20:09.068267+00	2027-01-04 05:20:09.068267+00	\N	1	{708585937}	\N	\N	739	\\x19e5ff0c6d3dc358d006120934396cd39deb3a80c60f239a
-01a2df24-036c-7b87-ae92-1cd600000003	bob	Bob K	person	2027-01-04 05:20:09.068267+00	2027-01-04 05:20:09.068267+00	\N	1	{708585937}	\N	\N	739	\\x7db315533e11b7c23bd0ba423b8a87929deb3a80c60f239a
+COPY public.person (sys_id, login, name, sys_class, sys_created_at, sys_updated_at, sys_retired_at, sys_import_set, sys_suppliers, sys_offers, sys_version, sys_seal, sys_fingerprint, sys_fingerprints) FROM stdin;
+01a2df52-8b0c-763b-bdb8-b2de00000002	Ada	Ada L	person	2027-01-04 06:10:58.444664+00	2027-01-04 06:10:58.444664+00	\N	1	{708585937}	\N	\N	739	\\x19e5ff0c6d3dc358d006120934396cd39deb3a80c60f239a	\N
+01a2df52-8b0c-763b-bdb8-b2de00000003	bob	Bob K	person	2027-01-04 06:10:58.444664+00	2027-01-04 06:10:58.444664+00	\N	1	{708585937}	\N	\N	739	\\x7db315533e11b7c23bd0ba423b8a87929deb3a80c60f239a	\N
 \.
 
-COPY public.site (sys_id, code, sys_class, sys_created_at, sys_updated_at, sys_retired_at, sys_import_set, sys_suppliers, sys_offers, sys_version, sys_seal, sys_fingerprint) FROM stdin;
+COPY public.site (sys_id, code, sys_class, sys_created_at, sys_updated_at, sys_retired_at, sys_import_set, sys_suppliers, sys_offers, sys_version, sys_seal, sys_fingerprint, sys_fingerprints) FROM stdin;
 \.
 
-COPY public.ticket (sys_id, number, state, owner, sys_class, sys_created_at, sys_updated_at, sys_retired_at, sys_import_set, sys_suppliers, sys_offers, sys_version, sys_seal, sys_fingerprint) FROM stdin;
-01a2df24-03c7-7abe-a575-f1e500000003	2	open	01a2df24-036c-7b87-ae92-1cd600000003	ticket	2027-01-04 05:20:09.159455+00	2027-01-04 05:20:09.159455+00	\N	2	{1743483357}	\N	\N	747	\\x194d3c78a1a64b393c79c049a2a066397e31f8a1b03acba383b361ef8431908d
+COPY public.ticket (sys_id, number, state, owner, sys_class, sys_created_at, sys_updated_at, sys_retired_at, sys_import_set, sys_suppliers, sys_offers, sys_version, sys_seal, sys_fingerprint, sys_fingerprints) FROM stdin;
+01a2df52-8b23-7414-916a-26aa00000003	2	open	01a2df52-8b0c-763b-bdb8-b2de00000003	ticket	2027-01-04 06:10:58.467042+00	2027-01-04 06:10:58.467042+00	\N	2	{1743483357}	\N	\N	746	\\x194d3c78a1a64b393c79c049a2a066397e31f8a1b03acba383b361ef8431908d	\N
 \.
 
-COPY public.visit (sys_id, place, sys_class, sys_created_at, sys_updated_at, sys_retired_at, sys_import_set, sys_suppliers, sys_offers, sys_version, sys_seal, sys_fingerprint) FROM stdin;
-01a2df24-048c-7bcf-ba87-f6ba00000002	north	visit	2027-01-04 05:20:09.356505+00	2027-01-04 05:20:09.356505+00	\N	3	{2109187034}	\N	\N	766	\\x9deb003474cc6b6b0000000000000000df1c0ec26a81e0bf
-01a2df24-048c-7bcf-ba87-f6ba00000003	south	visit	2027-01-04 05:20:09.356505+00	2027-01-04 05:20:09.356505+00	\N	3	{2109187034}	\N	\N	766	\\x445a892dc64ffa380000000000000000df1c0ec26a81e0bf
+COPY public.visit (sys_id, place, sys_class, sys_created_at, sys_updated_at, sys_retired_at, sys_import_set, sys_suppliers, sys_offers, sys_version, sys_seal, sys_fingerprint, sys_fingerprints) FROM stdin;
+01a2df52-8b5f-7d58-9893-16a300000002	north	visit	2027-01-04 06:10:58.527409+00	2027-01-04 06:10:58.527409+00	\N	3	{2109187034}	\N	\N	765	\\x9deb003474cc6b6b0000000000000000df1c0ec26a81e0bf	\N
+01a2df52-8b5f-7d58-9893-16a300000003	south	visit	2027-01-04 06:10:58.527409+00	2027-01-04 06:10:58.527409+00	\N	3	{2109187034}	\N	\N	765	\\x445a892dc64ffa380000000000000000df1c0ec26a81e0bf	\N
 \.
 
 SELECT pg_catalog.setval('catena.attempt_id_seq', 10, true);
@@ -931,6 +1060,8 @@ SELECT pg_catalog.setval('catena.attempt_id_seq', 10, true);
 SELECT pg_catalog.setval('catena.audit_id_seq', 12, true);
 
 SELECT pg_catalog.setval('catena.event_id_seq', 2, true);
+
+SELECT pg_catalog.setval('catena.import_revision', 11, true);
 
 SELECT pg_catalog.setval('catena.import_set_id_seq', 3, true);
 
@@ -1144,6 +1275,8 @@ CREATE INDEX run_import_id_idx ON catena.run_import USING btree (id) WHERE ((sta
 
 CREATE INDEX run_import_id_idx1 ON catena.run_import USING btree (id) WHERE ((state = 'waiting'::text) OR (reason = 'callback_overdue'::text));
 
+CREATE INDEX run_import_run_id_revision_idx ON catena.run_import USING btree (run_id, revision);
+
 CREATE INDEX run_import_upload_idx ON catena.run_import USING btree (upload) WHERE (upload IS NOT NULL);
 
 CREATE INDEX run_state_id_idx ON catena.run USING btree (state, id);
@@ -1173,6 +1306,8 @@ CREATE INDEX ticket_by_1a02d92f ON public.ticket USING btree (owner);
 CREATE UNIQUE INDEX ticket_key_a164125c ON public.ticket USING btree (number);
 
 CREATE TRIGGER count_rejects AFTER INSERT ON catena.unloaded_row REFERENCING NEW TABLE AS written FOR EACH STATEMENT EXECUTE FUNCTION catena.count_rejects();
+
+CREATE TRIGGER revise BEFORE UPDATE OF state, step, task_id, reason, passed_over, reruns ON catena.run_import FOR EACH ROW EXECUTE FUNCTION catena.revise_import();
 
 ALTER TABLE ONLY catena.archive_count
     ADD CONSTRAINT archive_count_job_fkey FOREIGN KEY (job) REFERENCES catena.archive_job(id);

@@ -56,6 +56,10 @@ export class Crew {
     );
   }
 
+  static async dropShares({ database, claim }: Attempt): Promise<void> {
+    await database.query('delete from catena.share where task_id = $1', [claim.task]);
+  }
+
   /** How many more tasks could help now. A user thread is never shared, since a dead helper's share is done again. */
   private static async room(
     { database, claim }: Attempt,
@@ -102,7 +106,7 @@ export class Crew {
     this.closed = true;
     await this.loops;
     if (attempt.signal.aborted || attempt.handOver.aborted) return;
-    await attempt.database.query('delete from catena.share where task_id = $1', [attempt.claim.task]);
+    await Crew.dropShares(attempt);
     await attempt.transaction('enlist', 0, async (tx) => {
       const unstarted = await tx.query<{ task: string }>(
         `select t.id as task from catena.task t join catena.attempt a on a.task_id = t.id
