@@ -80,19 +80,6 @@ test.each([
   expect(await lines('select tag, model from pc')).toEqual(expected);
 });
 
-test('imports that share a table each come to pass over their unchanged rows, until the record changes', async () => {
-  await cluster.apply(project({ pc: RANKED }, { mdm: 'table: pc', shop: 'table: pc' }));
-  const night = async () =>
-    [await load('mdm', 'tag,model / a,M1'), await load('shop', 'tag,owner / a,amy')].map(({ counts }) => counts);
-  await night();
-  await night();
-  const [settled] = await cluster.query('select xmin::text, cardinality(sys_fingerprints) as others from pc');
-  await night();
-  expect(await cluster.query('select xmin::text, 1 as others from pc')).toEqual([settled]);
-  await cluster.query(`update pc set model = 'edited', owner = 'edited'`);
-  expect(await night()).toEqual([{ updated: 1 }, { updated: 1 }]);
-});
-
 const ITEM = 'key: [tag], fields: { tag: text, n: integer }';
 const tags = (letters: string) =>
   `tag,n / ${letters

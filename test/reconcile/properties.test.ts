@@ -75,7 +75,7 @@ const counts = ({ state, imports }: RunView) => [
   state,
   imports.map(({ name, rows: outcomes, removed }) => ({ name, outcomes, removed })),
 ];
-const BOOKKEEPING = ['sys_seal', 'sys_version', 'sys_fingerprint', 'sys_fingerprints'];
+const BOOKKEEPING = ['sys_seal', 'sys_version', 'sys_fingerprint'];
 
 test(
   'the order of sources and rows, and the size of batches, do not change the result',

@@ -36,9 +36,16 @@ export class TestCluster {
     this.dir = await mkdtemp(join(tmpdir(), 'catena-test-'));
     this.servers = await startServers({ stateDir: join(this.dir, '.catena'), say: () => {} });
     this.database = new Database(this.servers.databaseUrl);
-    this.ports = { api: await freePort(), metrics: await freePort() };
-    this.api = new ApiClient({ url: this.url, token: TOKEN });
-    await this.startOrchestrator();
+    // Another test file may take a port between its being chosen and its being listened on.
+    for (let tries = 1; ; tries++) {
+      this.ports = { api: await freePort(), metrics: await freePort() };
+      this.api = new ApiClient({ url: this.url, token: TOKEN });
+      try {
+        return await this.startOrchestrator();
+      } catch (error) {
+        if (tries === 3 || !/EADDRINUSE|in use/.test(String(error))) throw error;
+      }
+    }
   }
 
   async close() {
@@ -77,12 +84,18 @@ export class TestCluster {
       CATENA_TOKEN: TOKEN,
       ...env,
     });
-    await until(() =>
+    let exited = false;
+    void this.orchestrator.exited.then(() => (exited = true));
+    const isReady = () =>
       fetch(`${this.url}/readyz`).then(
         ({ ok }) => ok,
         () => false,
-      ),
+      );
+    const up = await until(async () => exited || isReady()).then(
+      () => !exited,
+      () => false,
     );
+    if (!up) throw new Error(`The orchestrator did not start:\n${(await this.nodeLog()).slice(-2_000)}`);
   }
 
   async addWorker(env?: NodeJS.ProcessEnv) {

@@ -22,7 +22,7 @@ export function keptColumns(database: Queryable, root: string): Promise<KeptColu
   return database.query(
     `select quote_ident(attname) as name, format_type(atttypid, atttypmod) as type from pg_attribute
      where attrelid = $1::regclass and attnum > 0 and not attisdropped and attgenerated = ''
-       and attname !~ '^sys_(id|class|seal|version|fingerprints?|new_.*|was_.*)$' order by attnum`,
+       and attname !~ '^sys_(id|class|seal|version|fingerprint|new_.*|was_.*)$' order by attnum`,
     [tableSql(root)],
   );
 }

@@ -1,7 +1,6 @@
 // A record's sys_fingerprint is 16 bytes that stand for the row it came from (the row's hash, then its key's), followed
 // by its context: a hash of the map, and a witness for each reference. sys_seal is the transaction that wrote it, so
-// any later write, plain SQL included, breaks the seal with no trigger. Where imports share a table, sys_fingerprints holds
-// those of the others, under the same seal.
+// any later write, plain SQL included, breaks the seal with no trigger.
 import { quote, type Queryable } from '#database';
 import { isSealed } from './changes.js';
 import { tableSql } from './columns.js';
@@ -10,9 +9,6 @@ import type { WriteTarget } from './write-target.js';
 
 export const rowPart = (alias: string): string => `substring(${alias}.sys_fingerprint for 16)`;
 export const contextPart = (alias: string): string => `substring(${alias}.sys_fingerprint from 17)`;
-
-export const storedFingerprints = (alias: string): string =>
-  `array_prepend(${alias}.sys_fingerprint, ${alias}.sys_fingerprints)`;
 
 /** The rows that would change nothing if they were imported now. */
 export function readSoundFingerprints(database: Queryable, target: WriteTarget, mapHash: Buffer): Promise<Buffer> {
@@ -26,10 +22,8 @@ export function readSoundFingerprints(database: Queryable, target: WriteTarget, 
   const context = ['$1::bytea', ...references.map((_, index) => `coalesce(ref_${index}.witness, '\\x${NO_TARGET}')`)];
   // An offer that has left its feed goes stale with time alone.
   const ages = target.ranking?.precedence.staleAfterMs ? ` and (t.sys_offers @? '$.*.left') is not true` : '';
-  const sound = `${isSealed('t')} and ${contextPart('f')} = ${context.join(' || ')}${ages}`;
-  const each = target.shared ? `unnest(${storedFingerprints('t')})` : '(select t.sys_fingerprint)';
-  const from = `${tableSql(target.table.root)} t ${joins.join(' ')}, lateral ${each} f (sys_fingerprint)`;
-  return readFingerprints(database, `${from} where ${sound}`, [mapHash]);
+  const sound = `${isSealed('t')} and ${contextPart('t')} = ${context.join(' || ')}${ages}`;
+  return readFingerprints(database, `${tableSql(target.table.root)} t ${joins.join(' ')} where ${sound}`, [mapHash]);
 }
 
 /** The rows whose records have been archived since, or have had a link cleared. They would bring nothing new. */
@@ -40,7 +34,7 @@ export function readArchivedFingerprints(
 ): Promise<Buffer> {
   const entries = `select fingerprint from catena.archive_log where table_name = any($1) union all
     select fingerprint from catena.cleared_link where table_name = any($1) and substring(fingerprint from 17 for 8) = $2`;
-  return readFingerprints(database, `(${entries}) f (sys_fingerprint)`, [
+  return readFingerprints(database, `(${entries}) t (sys_fingerprint)`, [
     bundle.tables.get(table.root)!.classes,
     mapHash,
   ]);
@@ -48,13 +42,13 @@ export function readArchivedFingerprints(
 
 /** In a table with no key: the rows of these import sets whose records could not be taken back. */
 export function readLeftoverFingerprints(database: Queryable, table: string, importSets: string[]): Promise<Buffer> {
-  return readFingerprints(database, `${tableSql(table)} f where sys_import_set = any($1)`, [importSets]);
+  return readFingerprints(database, `${tableSql(table)} t where sys_import_set = any($1)`, [importSets]);
 }
 
 async function readFingerprints(database: Queryable, from: string, params: unknown[]): Promise<Buffer> {
   // A few hundred long values cost far less to send than a million short ones.
   const groups = await database.query<{ joined: Buffer | null }>(
-    `select string_agg(${rowPart('f')}, '') as joined from ${from} group by get_byte(f.sys_fingerprint, 0)`,
+    `select string_agg(${rowPart('t')}, '') as joined from ${from} group by get_byte(t.sys_fingerprint, 0)`,
     params,
   );
   const pieces = groups.flatMap(({ joined }) => joined ?? []);

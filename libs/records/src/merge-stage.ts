@@ -1,8 +1,8 @@
 import { literal, quote, type Transaction } from '#database';
-import { CLASS, importsInto, isNativeKey, type Mapping } from '#definitions';
+import { CLASS, isNativeKey, type Mapping } from '#definitions';
 import { type BatchPlace, differencesSql, isSealed, type NewValue, versionSql } from './changes.js';
 import { inClasses, tableSql } from './columns.js';
-import { contextPart, storedFingerprints } from './fingerprints.js';
+import { contextPart } from './fingerprints.js';
 import { keepsOfferSql, newOffersSql, offersSql, winningValueSql } from './precedence.js';
 import { STAGE } from './stage.js';
 import { recordSql, type WriteTarget } from './write-target.js';
@@ -79,15 +79,8 @@ function mergeSql(target: WriteTarget): string {
   const columns = all.map(({ column }) => quote(column));
   const fromNew = (values: NewValue[]): NewValue[] =>
     values.map(({ column }) => ({ column, value: `n.${quote(column)}` }));
-  const stored = storedFingerprints('t');
-  const sameContext = shared
-    ? `exists (select from unnest(${stored}) f (sys_fingerprint) where ${contextPart('f')} = ${contextPart('s')})`
-    : `${contextPart('t')} = ${contextPart('s')}`;
-  const isSame = `c.sys_seen = '' and c.sys_noted = ''`;
-  // What other imports have found to hold of a record still does, for as long as it has not changed.
-  const others = shared
-    ? `case when ${isSame} and ${isSealed('t')} then (${stored})[:${importsInto(bundle, table.root).length}] end`
-    : 'null';
+  // Imports that share a table would otherwise overwrite each other's fingerprints every night.
+  const sameContext = shared ? 'true' : `${contextPart('t')} = ${contextPart('s')}`;
   const record = `t.*, t.ctid as sys_place, t.xmin as sys_xmin, ${versionSql('t')} as sys_was, ${isSealed('t')} as sys_sealed`;
   // Each `offset 0` has its values worked out once, however often they are used.
   const offers = ranking ? `lateral (select ${offersSql(bundle, table, ranking.suppliers)} as offers offset 0) o,` : '';
@@ -103,8 +96,8 @@ function mergeSql(target: WriteTarget): string {
     written as (
       update ${name} t
       set (${columns.join(', ')}) = row(${columns.map((column) => `c.${column}`).join(', ')}),
-        sys_fingerprint = c.sys_fingerprint, sys_fingerprints = ${others}, sys_seal = default,
-        sys_version = case when ${isSame} then c.sys_was end,
+        sys_fingerprint = c.sys_fingerprint, sys_seal = default,
+        sys_version = case when c.sys_seen = '' and c.sys_noted = '' then c.sys_was end,
         sys_updated_at = case when c.sys_seen <> '' then now() else t.sys_updated_at end
       from compared c
       where (c.sys_seen <> '' or c.sys_noted <> '' or c.sys_stale) and t.ctid = c.sys_place and t.xmin = c.sys_xmin

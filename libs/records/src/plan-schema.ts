@@ -48,8 +48,7 @@ function createTable(tables: Tables, table: TableDefinition): SchemaChange {
     sys_offers jsonb,
     sys_version xid,
     sys_seal xid default pg_current_xact_id()::xid,
-    sys_fingerprint bytea,
-    sys_fingerprints bytea[])`;
+    sys_fingerprint bytea)`;
   // One that extends another is only a view, which is among the rules.
   return { table: name, place, description: `create the table ${name}`, sql: root === name ? sql : '' };
 }

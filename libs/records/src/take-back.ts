@@ -70,7 +70,7 @@ export async function revertChanges(
     await tx.query(
       `with reverted as (
          update ${tableSql(root ?? written.root)} t
-         set ${assignments.join(', ')}, sys_updated_at = c.was_updated_at, sys_version = c.was_version, sys_seal = default, sys_fingerprint = null, sys_fingerprints = null
+         set ${assignments.join(', ')}, sys_updated_at = c.was_updated_at, sys_version = c.was_version, sys_seal = default, sys_fingerprint = null
          from (select ctid as place, *, replaced::jsonb as pairs from catena.change c
                where ${entries} and not deleted and line = coalesce($5, line) offset 0) c
          where t.sys_id = c.record_id and ${versionSql('t')} = $4::xid returning c.place)
