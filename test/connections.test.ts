@@ -48,3 +48,22 @@ test.each([
   onTestFinished(() => database.close());
   expect(await database.one(`show ${setting}`)).toEqual({ [setting]: ours });
 });
+
+test('a password may hold a bare percent sign, as pg allows', async () => {
+  const database = new Database((await loginWith('percent', `password '5%x'`)).replace(':secret@', ':5%x@'));
+  onTestFinished(() => database.close());
+  expect(await database.one('show search_path')).toEqual({ search_path: 'public' });
+});
+
+test('a COPY that is refused while most of it is still unsent fails, and leaves its connection usable', async () => {
+  const tx = await cluster.database.begin();
+  onTestFinished(() => tx.abandon());
+  await tx.query('create temp table copied (n integer); savepoint copying');
+  const sound = Buffer.from('1\n'.repeat(1 << 21));
+  await expect(tx.copy('copied', [Buffer.from('one\n'), ...Array<Buffer>(16).fill(sound)])).rejects.toMatchObject({
+    code: '22P02',
+  });
+  await tx.query('rollback to copying');
+  await tx.copy('copied', [Buffer.from('2\n')]);
+  expect(await tx.query('table copied')).toEqual([{ n: 2 }]);
+});

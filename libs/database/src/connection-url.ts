@@ -20,7 +20,8 @@ const sessionSettings = {
 
 /** The settings go into the URL because pg lets a URL's own parameters override its options. */
 export function connectionUrl(databaseUrl: string, applicationName: string): string {
-  const url = new URL(databaseUrl);
+  // On meeting a bare %, pg encodes the whole URL again, which would garble the options.
+  const url = new URL(databaseUrl.replace(/%(?![\da-f]{2})/gi, '%25'));
   const options = Object.entries(sessionSettings).map(([name, value]) => `-c ${name}=${value.replaceAll(' ', '\\ ')}`);
   url.searchParams.set('options', [url.searchParams.get('options') ?? '', ...options].join(' ').trim());
   url.searchParams.set('application_name', applicationName);

@@ -4,7 +4,7 @@ import { messageOf } from '#contracts';
 /** The server went away or turned the connection down. It says nothing about the work itself. */
 export class ConnectionLost extends Error {
   constructor(cause: unknown) {
-    super(`No connection to PostgreSQL: ${messageOf(cause) || 'refused'}`, { cause });
+    super(`No connection to PostgreSQL: ${messageOf(cause)}`, { cause });
   }
 }
 

@@ -30,6 +30,8 @@ export class Transaction extends Queryable {
   /** The pieces are in COPY's text format. */
   async copy(target: string, pieces: Buffer[]): Promise<void> {
     const stream = this.connection().query(copyFrom(`copy ${target} from stdin`));
+    // After an error the stream drops its connection, yet would go on writing to it, and throw where nobody can catch.
+    stream.once('error', () => stream.destroy());
     for (const piece of pieces) stream.write(piece);
     await finished(stream.end()).catch(asDatabaseFault);
   }
