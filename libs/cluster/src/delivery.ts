@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { getSharedConfigToken } from '@nestjs/bullmq';
 import { Inject, Injectable } from '@nestjs/common';
-import { Queue, type QueueOptions, type WorkerOptions } from 'bullmq';
+import { Queue, type QueueOptions } from 'bullmq';
 import { messageOf } from '#contracts';
 import { Log } from '#telemetry';
 
@@ -9,19 +9,6 @@ import { Log } from '#telemetry';
 export interface AttemptJob {
   task: string;
   attempt: string;
-}
-
-/** BullMQ must never run a job again by itself: recovery decides that, by thread class. */
-export const workerOptions = {
-  maxStalledCount: 0,
-  maxStartedAttempts: 1,
-  removeOnComplete: { count: 0 },
-  removeOnFail: { count: 0 },
-} satisfies Partial<WorkerOptions>;
-
-export function redisOptions(url: string, cluster: string): QueueOptions {
-  // The default back-off can leave a worker idle for 18 s after Redis is back.
-  return { connection: { url, retryStrategy: () => 500 }, prefix: `catena:${cluster}` };
 }
 
 /** Hands attempts to Redis. Nothing waits for that, or depends on it: a lost job is sent again. */

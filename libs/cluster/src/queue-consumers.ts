@@ -3,9 +3,10 @@ import { Worker } from 'bullmq';
 import { Database, type Transaction } from '#database';
 import { CALLBACKS_QUEUE, type QueueDefinition } from '#definitions';
 import { AttemptRunner } from './attempt-runner.js';
-import { type AttemptJob, Delivery, workerOptions } from './delivery.js';
+import { type AttemptJob, Delivery } from './delivery.js';
 import { Loops } from './loops.js';
 import { NodeLease } from './node-lease.js';
+import { workerOptions } from './redis-options.js';
 
 /**
  * Makes these the queues that workers consume. One that still has work stays, so that nothing is stranded,
@@ -51,12 +52,12 @@ export class QueueConsumers {
   private async refresh(): Promise<void> {
     const queues = await this.database.query<{ name: string; concurrency: number }>('select * from catena.queue');
     if (this.stopped) return;
-    for (const [name, consumer] of this.consumers) {
-      if (!queues.some((queue) => queue.name === name)) this.close(consumer.name);
+    for (const name of this.consumers.keys()) {
+      if (!queues.some((queue) => queue.name === name)) this.close(name);
     }
     for (const { name, concurrency } of queues) {
       const consumer = this.consumers.get(name) ?? this.open(name, concurrency);
-      consumer.concurrency = concurrency;
+      if (consumer.concurrency !== concurrency) await resize(consumer, concurrency);
     }
   }
 
@@ -72,4 +73,11 @@ export class QueueConsumers {
     void this.consumers.get(name)?.close();
     this.consumers.delete(name);
   }
+}
+
+/** A full worker looks at its concurrency only when a job ends, or when it is resumed. */
+async function resize(consumer: Worker, concurrency: number): Promise<void> {
+  consumer.concurrency = concurrency;
+  await consumer.pause(true);
+  await consumer.resume();
 }

@@ -36,5 +36,7 @@ export class CatenaError extends Error {
 }
 
 export function messageOf(error: unknown): string {
+  // Node gives one with no message when each of a host's addresses refuses a connection.
+  if (error instanceof AggregateError && !error.message) return error.errors.map(messageOf).join('; ');
   return error instanceof Error ? error.message : String(error);
 }
