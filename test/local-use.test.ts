@@ -43,7 +43,7 @@ test('dev applies the project as it changes, and leaves no process behind even w
     stdio: ['ignore', 'pipe', 'ignore'],
   });
   onTestFinished(() => void dev.kill('SIGKILL'));
-  const { url, token, consoleUrl } = JSON.parse(String((await once(dev.stdout, 'data'))[0]));
+  const { url, token, consoleUrl, databaseUrl, redisUrl } = JSON.parse(String((await once(dev.stdout, 'data'))[0]));
   expect(consoleUrl).toBe(`${url}/#token=${token}`);
   expect(await json('run', 'inventory')).toMatchObject({ state: 'succeeded', version: 1 });
   await appendFile(join(dir, 'catena.yaml'), '# changed\n');
@@ -58,6 +58,17 @@ test('dev applies the project as it changes, and leaves no process behind even w
   const postgres = Number.parseInt(await readFile(pidFile, 'utf8'));
   const pids = [postgres, ...(await json('nodes')).map(({ pid }: { pid: number }) => pid)];
   expect(pids.filter(isAlive)).toHaveLength(3);
+
+  // Another orchestrator, started in the same folder, leaves the project's commands with dev.
+  const servers = { DATABASE_URL: databaseUrl, REDIS_URL: redisUrl, CATENA_PORT: '0', CATENA_METRICS_PORT: '0' };
+  const other = spawn(process.execPath, [bin, 'orchestrator', '--project', dir], {
+    env: { ...process.env, ...servers, CATENA_TOKEN: undefined },
+    stdio: ['ignore', 'ignore', 'pipe'],
+  });
+  onTestFinished(() => void other.kill('SIGKILL'));
+  expect(String((await once(other.stderr, 'data'))[0])).toContain(`serves the cluster at ${url}`);
+  expect((await inProject('status')).stdout).toContain(url);
+
   dev.kill('SIGKILL');
   await until(() => !pids.some(isAlive));
 });
