@@ -41,6 +41,15 @@ export function defineProgram(host: Host, perform: Perform): Command {
   defineDevelopCommands(program, action);
   defineAccessCommands(program, action);
   defineServeCommands(program, action);
+  for (const group of program.commands) group.hook('preSubcommand', refuseUnknownSubcommand);
   program.commandsGroup('Help:').helpCommand('help [command]', "show a command's options");
   return program;
+}
+
+/** Commander would hand a mistyped sub-command to the default one, which then complains of its arguments. */
+function refuseUnknownSubcommand(group: Command, chosen: Command): void {
+  const [word] = group.args;
+  if (word === undefined || word.startsWith('-') || word === chosen.name()) return;
+  const names = group.commands.map((command) => command.name()).join(', ');
+  group.error(`error: unknown command '${group.name()} ${word}'. Its sub-commands: ${names}.`);
 }

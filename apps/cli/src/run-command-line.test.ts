@@ -53,6 +53,13 @@ describe('exit status', () => {
     expect(JSON.parse(stdout).error.code).toBe('invalid_request');
   });
 
+  it('of a mistyped sub-command is 2, and the real ones are listed', async () => {
+    expect(await catena(['token', 'craete', 'night-shift'])).toMatchObject({
+      status: 2,
+      stderr: "error: unknown command 'token craete'. Its sub-commands: create, list, revoke.\n",
+    });
+  });
+
   it('of invalid definitions is 2, with their places', async () => {
     const { status, stdout } = await catena(['validate', '--json', '--project', project('tabels: {}')]);
     expect(status).toBe(2);
@@ -109,6 +116,14 @@ describe('run on a lasting cluster', () => {
     expect((await catena(['run', 'nightly', '--detach'], env)).status).toBe(0);
     expect(received).toHaveLength(1);
   });
+});
+
+it.each([
+  ['every 1h', 'Paused the schedule of nightly.'],
+  [null, 'has no schedule to hold'],
+])('pause says what it held where the schedule is %s', async (schedule, text) => {
+  const { env } = await mockApi({ 'POST /chains/nightly/pause': [{ paused: true, schedule }] });
+  expect((await catena(['pause', 'nightly'], env)).stdout).toContain(text);
 });
 
 describe('looking', () => {

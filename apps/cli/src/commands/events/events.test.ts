@@ -29,7 +29,7 @@ it.each([
   ['queue a --record 3', 'TABLE:SYS_ID'],
   ['queue a --at 2030-01-01T00:00Z --delay 5m', 'cannot be used with'],
   ['--state odd', 'Allowed choices'],
-  ['shwo 7', 'too many arguments'],
+  ['shwo 7', "unknown command 'events shwo'"],
 ])('refuses "events %s" without asking the cluster', async (line, message) => {
   const { env, received } = await mockApi({});
   const result = await catena(['events', ...line.split(' ')], env);

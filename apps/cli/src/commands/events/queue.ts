@@ -28,7 +28,10 @@ function readRecord(written: string | undefined): RecordReference | undefined {
   if (written === undefined) return undefined;
   const [, table, id] = /^([^:]+):([^:]+)$/.exec(written) ?? [];
   if (table && id) return { table, id };
-  throw new CatenaError('invalid_request', `--record must be TABLE:SYS_ID, such as region:42, not "${written}".`);
+  throw new CatenaError(
+    'invalid_request',
+    `--record must be TABLE:SYS_ID, a table and its record's sys_id, not "${written}".`,
+  );
 }
 
 function readPayload(written: string | undefined): unknown {
