@@ -30,10 +30,12 @@ export class Metrics {
       this.chains.read(),
     ]);
     const scrape = new Scrape(tallies);
-    await addChainMetrics(scrape, this.database, chains, latest?.bundle);
-    await addClusterMetrics(scrape, this.database);
-    await addEventMetrics(scrape, this.database, latest?.bundle);
-    await addArchiveMetrics(scrape, this.archive);
+    await Promise.all([
+      addChainMetrics(scrape, this.database, chains, latest?.bundle),
+      addClusterMetrics(scrape, this.database),
+      addEventMetrics(scrape, this.database, latest?.bundle),
+      addArchiveMetrics(scrape, this.archive),
+    ]);
     return scrape;
   }
 }

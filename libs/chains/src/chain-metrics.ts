@@ -1,11 +1,10 @@
-import { rowOutcomes } from '#contracts';
+import { rowOutcomes, stallReasons } from '#contracts';
 import type { Queryable } from '#database';
 import type { Bundle } from '#definitions';
 import type { Scrape } from '#telemetry';
 import type { ChainHealth } from './chain-views.js';
 
 const RUN_OUTCOMES = ['succeeded', 'failed', 'cancelled', 'superseded'];
-const STALL_REASONS = ['abandoned', 'restart_limit', 'callback_overdue', 'no_progress', 'no_worker'];
 
 export async function addChainMetrics(
   scrape: Scrape,
@@ -71,7 +70,7 @@ export async function addChainMetrics(
     [...imports.keys()].map((each) => ({ chain: name, import: each })),
   );
   scrape.counter('runs', 'Runs that have ended', chain, { outcome: RUN_OUTCOMES });
-  scrape.counter('stalls', 'Times that an import has stalled', chain, { reason: STALL_REASONS });
+  scrape.counter('stalls', 'Times that an import has stalled', chain, { reason: stallReasons });
   scrape.counter('schedule_ticks_skipped', 'Schedule ticks that started no run', chain);
   scrape.counter('rows', 'Rows read, by what became of them', imports, { outcome: rowOutcomes });
   scrape.counter('imports', 'Imports that have succeeded', imports);
