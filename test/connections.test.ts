@@ -67,3 +67,12 @@ test('a COPY that is refused while most of it is still unsent fails, and leaves 
   await tx.copy('copied', [Buffer.from('2\n')]);
   expect(await tx.query('table copied')).toEqual([{ n: 2 }]);
 });
+
+test("a user's COPY FROM STDIN fails, and leaves its connection usable", async () => {
+  const tx = await cluster.database.begin();
+  onTestFinished(() => tx.abandon());
+  await tx.query('create temp table copied (n integer); savepoint copying');
+  await expect(tx.streamUserQuery({ text: 'copy copied from stdin' }, () => {})).rejects.toThrow('COPY from stdin');
+  await tx.query('rollback to copying');
+  expect(await tx.query('table copied')).toEqual([]);
+});

@@ -47,7 +47,11 @@ export async function streamUserQuery(
       refuse(new Error(`A row is over the limit of ${MAX_ROW_BYTES >> 20} MB.`));
   }
 
+  // pg turns down COPY FROM STDIN but sends no Sync after that, so the connection would never answer again.
+  const endCopy = (): void => client.connection.sync();
+
   socket.on('data', limitRow);
+  client.connection.on('copyInResponse', endCopy);
   try {
     // The extended protocol takes one statement only, so none can follow with a commit.
     const query = client.query(new pg.Query({ ...userQuery, types, queryMode: 'extended' } as QueryConfig));
@@ -68,5 +72,6 @@ export async function streamUserQuery(
     return asDatabaseFault(error);
   } finally {
     socket.off('data', limitRow);
+    client.connection.off('copyInResponse', endCopy);
   }
 }
