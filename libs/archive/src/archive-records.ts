@@ -2,7 +2,7 @@ import type { Queryable } from '#database';
 import type { ArchiveRule, Bundle } from '#definitions';
 import type { ArchiveJob } from './archive-job.js';
 import { ALL_IDS, LANES, nextRanges } from './id-ranges.js';
-import { allLanes, commitBatch } from './in-rounds.js';
+import { allLanes } from './in-rounds.js';
 import { countLeaving, moveRecords } from './move-records.js';
 import { findForeignReferrer, matchingSql, selectLeaving } from './select-leaving.js';
 
@@ -18,7 +18,7 @@ export async function archiveRecords(job: ArchiveJob): Promise<void> {
     const ranges = await nextRanges(inOrder, matchingSql(bundle, rule), after, rule.batchSize, lanes);
     await allLanes(
       ranges.map((range) =>
-        commitBatch(attempt, 'archive', async (tx) => {
+        attempt.retryingTransaction('archive', 1, async (tx) => {
           await selectLeaving(tx, bundle, rule, range, true);
           await job.count(tx, await moveRecords(tx, bundle, rule));
         }),
@@ -34,7 +34,7 @@ export function countRecords(job: ArchiveJob): Promise<void> {
   return job.inRounds(async (bundle, rule) => {
     await assertCanRun(job.attempt.database, bundle, rule);
     await releaseRestored(job.attempt.database);
-    await commitBatch(job.attempt, 'archive', async (tx) => {
+    await job.attempt.retryingTransaction('archive', 1, async (tx) => {
       await selectLeaving(tx, bundle, rule, ALL_IDS, false);
       await job.count(tx, await countLeaving(tx, bundle, rule));
     });

@@ -4,7 +4,7 @@ import { type Queryable, quote, type Transaction } from '#database';
 import { type Bundle, columnPath, familyFields, type TableDefinition, type ValueField } from '#definitions';
 import { comparable, convertedId, convertedText, findData, inClasses, SHORT_LOCKS, tableSql } from '#records';
 import { ALL_IDS, nextRanges } from './id-ranges.js';
-import { commitBatch, inRounds } from './in-rounds.js';
+import { inRounds } from './in-rounds.js';
 
 const BATCH = 10_000;
 const MAX_LISTED = 1_000;
@@ -43,7 +43,7 @@ export class FieldConversion {
   /** Converts the next batch, and gives the id that it reached. */
   async convertBatch(attempt: Attempt, inOrder: Queryable, migration: string, after: string): Promise<string> {
     const [range] = await nextRanges(inOrder, this.pending, after, BATCH, 1);
-    await commitBatch(attempt, 'reference-copy', async (tx) => {
+    await attempt.retryingTransaction('reference-copy', 1, async (tx) => {
       await tx.query(
         `update catena.migration_table set state = 'migrating', total = (select count(*) from ${this.pending})
          where migration = $1 and state = 'waiting'`,

@@ -4,7 +4,7 @@ import type { Bundle, TableDefinition } from '#definitions';
 import { archiveSql, convertedId, SHORT_LOCKS } from '#records';
 import { displayColumn, readDictionary } from './archive-tables.js';
 import { LANES } from './id-ranges.js';
-import { allLanes, commitBatch, inRounds } from './in-rounds.js';
+import { allLanes, inRounds } from './in-rounds.js';
 import { LOG_END, type LogPage, type LogPlace, nextLogPage } from './log-pages.js';
 
 const DEFAULT_BATCH = 10_000;
@@ -43,7 +43,9 @@ export function copyReferences(attempt: Attempt, versions: Versions, migration: 
     }
     // Copying twice does no harm, so the place can be recorded once both lanes are through.
     const table = bundle.tables.get(next.name);
-    await allLanes(pages.map((page) => commitBatch(attempt, 'reference-copy', (tx) => copyPage(tx, table, page))));
+    await allLanes(
+      pages.map((page) => attempt.retryingTransaction('reference-copy', 1, (tx) => copyPage(tx, table, page))),
+    );
     const { end } = pages.at(-1)!;
     await (end === LOG_END
       ? record(`state = 'completed', copied = total`, [])

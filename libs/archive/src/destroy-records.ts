@@ -4,7 +4,6 @@ import type { ArchiveRule, Bundle } from '#definitions';
 import { archiveSql, BY_IDS } from '#records';
 import type { ArchiveJob } from './archive-job.js';
 import { readDictionary } from './archive-tables.js';
-import { commitBatch } from './in-rounds.js';
 
 /** Up to so many of the records that the rule archived longer ago than `destroyAfter`, the oldest of each table first. */
 function expiredSql({ tables }: Bundle, { name, table, destroyAfterMs }: ArchiveRule, limit: number): string {
@@ -23,7 +22,7 @@ export async function hasExpired(database: Queryable, bundle: Bundle, rule: Arch
 export function destroyRecords(job: ArchiveJob): Promise<void> {
   return job.inRounds(async (bundle, rule, inOrder) => {
     if (!(await hasExpired(inOrder, bundle, rule))) return 'done';
-    await commitBatch(job.attempt, 'destroy', async (tx) => {
+    await job.attempt.retryingTransaction('destroy', 1, async (tx) => {
       const ids = 'any(array(select record_id from gone))';
       const steps = [
         ...[...(await readDictionary(tx)).keys()].map((table) => `${archiveSql(table)} where sys_id = ${ids}`),

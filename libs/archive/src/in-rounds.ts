@@ -1,8 +1,6 @@
 import type { Attempt, Ending, Versions } from '#cluster';
-import { isDeadlock, type Queryable, type Transaction } from '#database';
+import type { Queryable } from '#database';
 import type { Bundle } from '#definitions';
-
-const MAX_DEADLOCKS = 20;
 
 /** Thrown between rounds, when the node is stopping. */
 class HandOver extends Error {}
@@ -35,21 +33,6 @@ export async function inRounds(
       state = await round(bundle, guard);
     } finally {
       await guard.rollBack();
-    }
-  }
-}
-
-/** One batch's transaction, tried again where it meets an import in a deadlock. */
-export async function commitBatch<Result>(
-  attempt: Attempt,
-  name: string,
-  work: (tx: Transaction) => Promise<Result>,
-): Promise<Result> {
-  for (let deadlocks = 0; ; deadlocks++) {
-    try {
-      return await attempt.transaction(name, 1, work);
-    } catch (error) {
-      if (!isDeadlock(error) || deadlocks === MAX_DEADLOCKS) throw error;
     }
   }
 }

@@ -4,7 +4,6 @@ import type { ArchiveRule, Bundle } from '#definitions';
 import { archiveSql, restoreRecords } from '#records';
 import type { ArchiveJob } from './archive-job.js';
 import { readDictionary } from './archive-tables.js';
-import { commitBatch } from './in-rounds.js';
 import { LOG_END, LOG_START, nextLogPage } from './log-pages.js';
 import { describeConflict, foreseeConflicts } from './restore-conflicts.js';
 
@@ -52,7 +51,8 @@ async function restoreBatch(
   rule: ArchiveRule,
   roots: { id: string }[],
 ): Promise<void> {
-  const commit = <Result>(work: (tx: Transaction) => Promise<Result>) => commitBatch(job.attempt, 'restore', work);
+  const commit = <Result>(work: (tx: Transaction) => Promise<Result>) =>
+    job.attempt.retryingTransaction('restore', 1, work);
   const parts = [[...new Set(roots.map(({ id }) => id))]];
   let hasForeseen = false;
   while (parts.length > 0) {
