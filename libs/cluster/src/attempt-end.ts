@@ -4,9 +4,15 @@ import { CALLBACKS_QUEUE } from '#definitions';
 import type { Ending } from './attempt.js';
 import type { Claim } from './claim-attempt.js';
 import type { AttemptEnd } from './tasks.js';
-import { backOffMs } from './thread-class.js';
+import { afterNodeDeath, backOffMs, type RestartRules } from './thread-class.js';
 
 const MAX_RECONNECTS = 10;
+
+export interface DeadNode {
+  id: number;
+  name: string;
+  outlivedByPostgres: boolean;
+}
 
 /** How an attempt is recorded when its handler returns. */
 export function endOfHandler(claim: Claim, ending: Ending): AttemptEnd {
@@ -36,6 +42,24 @@ export function endOfGrace(claim: Claim, node: string): AttemptEnd {
   return claim.thread === 'user'
     ? { outcome: 'abandoned', message: `Node ${node} was stopped, and it did not finish within CATENA_GRACE.` }
     : { outcome: 'handed_over', again: {} };
+}
+
+/** How an attempt is recorded when its node has lost its lock. */
+export function endOfDeath(rules: RestartRules, deaths: number, node: DeadNode): AttemptEnd & { message: string } {
+  const cause = node.outlivedByPostgres ? `Node ${node.name} died` : `PostgreSQL restarted under node ${node.name}`;
+  const next = afterNodeDeath(rules, deaths);
+  switch (next.kind) {
+    case 'abandon':
+      return { outcome: 'abandoned', message: `${cause} while running it; a user thread never restarts unasked.` };
+    case 'hold':
+      return { outcome: 'held', message: `${cause} while running it; that is death ${deaths} with no progress.` };
+    case 'requeue':
+      return {
+        outcome: 'restarted',
+        message: `${cause} while running it; it is queued again from its ${next.from}.`,
+        again: { fromBeginning: next.from === 'beginning' },
+      };
+  }
 }
 
 function retry(claim: Claim, message: string, maxRetries: number): AttemptEnd {

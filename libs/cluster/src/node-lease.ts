@@ -1,20 +1,13 @@
 import { EventEmitter, once, setMaxListeners } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { Injectable } from '@nestjs/common';
-import { connectionUrl, Database, type Queryable } from '#database';
+import { connectionUrl, Database } from '#database';
 import { Log } from '#telemetry';
-import { CONNECTION_NAME_PREFIX, type LeaseReport, type LeaseRequest, NOTICE_CHANNEL } from './node-lock.js';
+import { CONNECTION_NAME_PREFIX, type LeaseReport, type LeaseRequest } from './node-lock.js';
 import { NodeSettings } from './node-settings.js';
-
-/** An attempt was revoked; a version was applied; a run ended or stalled; an event is due; a callback token was used; a property changed. */
-type Topic = 'revoked' | 'applied' | 'settled' | 'due' | 'completed' | 'property';
+import type { Topic } from './notify.js';
 
 type LeaseEvents = { joined: [] } & Record<Topic, [id: string]>;
-
-/** Tells every node once the transaction commits. A node that is cut off misses it, and catches up on `joined`. */
-export async function notify(tx: Queryable, topic: Topic, id = ''): Promise<void> {
-  await tx.query('select pg_notify($1, $2)', [NOTICE_CHANNEL, `${topic} ${id}`]);
-}
 
 export interface Identity {
   id: number;

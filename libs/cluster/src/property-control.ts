@@ -4,7 +4,7 @@ import { Database } from '#database';
 import { diagnostics } from '#definitions';
 import { scopeInForce } from '#telemetry';
 import { findProperty, readPropertyValue, readScope } from './check-property.js';
-import { notify } from './node-lease.js';
+import { notify } from './notify.js';
 import { Versions } from './versions.js';
 
 /** What people do with run-time properties. A scope that is not given is everything. */

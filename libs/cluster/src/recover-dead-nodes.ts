@@ -1,16 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { Database, type Transaction } from '#database';
 import { type LogLabels, RunLogWriter } from '#telemetry';
-import { eachApart } from './loops.js';
+import { type DeadNode, endOfDeath } from './attempt-end.js';
+import { eachApart } from './each-apart.js';
 import { CONNECTION_NAME_PREFIX, NODE_LOCK_CLASS } from './node-lock.js';
-import { type AttemptEnd, Tasks } from './tasks.js';
-import { afterNodeDeath, countDeath, type DeathCount, type RestartRules } from './thread-class.js';
-
-interface DeadNode {
-  id: number;
-  name: string;
-  outlivedByPostgres: boolean;
-}
+import { Tasks } from './tasks.js';
+import { countDeath, type DeathCount, type RestartRules } from './thread-class.js';
 
 interface Orphan extends RestartRules, DeathCount {
   attempt: string;
@@ -64,26 +59,9 @@ export class Recovery {
         deaths,
         furthest,
       ]);
-      const end = endAfterDeath(orphan, deaths, node);
+      const end = endOfDeath(orphan, deaths, node);
       await this.tasks.endAttempt(tx, orphan.attempt, end);
       tx.afterCommit(() => this.runLog.write({ ...orphan.labels, attempt: orphan.attempt }, 'warn', end.message));
     }
-  }
-}
-
-function endAfterDeath(rules: RestartRules, deaths: number, node: DeadNode): AttemptEnd & { message: string } {
-  const cause = node.outlivedByPostgres ? `Node ${node.name} died` : `PostgreSQL restarted under node ${node.name}`;
-  const next = afterNodeDeath(rules, deaths);
-  switch (next.kind) {
-    case 'abandon':
-      return { outcome: 'abandoned', message: `${cause} while running it; a user thread never restarts unasked.` };
-    case 'hold':
-      return { outcome: 'held', message: `${cause} while running it; that is death ${deaths} with no progress.` };
-    case 'requeue':
-      return {
-        outcome: 'restarted',
-        message: `${cause} while running it; it is queued again from its ${next.from}.`,
-        again: { fromBeginning: next.from === 'beginning' },
-      };
   }
 }

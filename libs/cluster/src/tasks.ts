@@ -5,7 +5,7 @@ import { CALLBACKS_QUEUE } from '#definitions';
 import type { LogLabels } from '#telemetry';
 import type { Claim } from './claim-attempt.js';
 import { type AttemptJob, Delivery } from './delivery.js';
-import { notify } from './node-lease.js';
+import { notify } from './notify.js';
 import type { RestartRules } from './thread-class.js';
 
 export interface NewTask {
