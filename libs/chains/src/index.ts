@@ -4,7 +4,7 @@ export { ChainViews } from './chain-views.js';
 export { CompletionCallbacks } from './completion-callbacks.js';
 export { ImportSteps } from './import-steps.js';
 export { RunControl } from './run-control.js';
-export { type RunFilter, RunViews } from './run-views.js';
+export { RunViews } from './run-views.js';
 export { publishChains, Schedules } from './schedules.js';
 export { StallWatch } from './stall-watch.js';
 export { WakeImports } from './wake-imports.js';

@@ -3,7 +3,7 @@ const nodeCredentials = /^(DATABASE_URL|REDIS_URL|CATENA_TOKEN|PGPASSWORD)$/;
 const SHORTEST_SECRET = 4;
 
 /** A variable of the worker's environment, as a project may see it. */
-export function readWorkerEnv(name: string): string | undefined {
+function readWorkerEnv(name: string): string | undefined {
   if (nodeCredentials.test(name)) throw new Error(`${name} is the node's own credential, which projects cannot read.`);
   return Object.hasOwn(process.env, name) ? process.env[name] : undefined;
 }

@@ -39,7 +39,7 @@ export interface Call<Input extends z.ZodType = z.ZodType> {
   response: Response;
 }
 
-export const ROUTE_SPEC = Symbol('route');
+const ROUTE_SPEC = Symbol('route');
 
 export const fullPath = ({ role, path }: RouteSpec): string => (role === 'anyone' ? path : API_PREFIX + path);
 
