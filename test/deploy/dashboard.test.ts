@@ -48,17 +48,6 @@ test('every panel has data, and the stall shows, while a real run is stalled', {
   });
   context.onTestFinished(() => prometheus.stop());
 
-  /** Fills in the variables as Grafana would. */
-  const ask = (expr: string, intervalMs = 1000) =>
-    prometheus.query(
-      expr.replaceAll('$chain', '.+').replaceAll('$__rate_interval', '1m').replaceAll('$__interval', `${intervalMs}ms`),
-    );
-  const shownBy = async (title: string, intervalMs?: number): Promise<Sample[]> => {
-    const expr = panels.find((panel) => panel.title.startsWith(title))?.targets?.[0]?.expr;
-    if (expr === undefined) throw new Error(`No panel is called ${title}.`);
-    return ask(expr, intervalMs);
-  };
-
   await vi.waitFor(async () => expect(await prometheus.query('up == 1')).toHaveLength(2), PATIENCE);
 
   const project = await readProject(workspace.projectDir);
@@ -87,9 +76,28 @@ archive:
   const database = new Database(cluster.databaseUrl);
   await database.query(`insert into memo (topic) values ('unknown')`).finally(() => database.close());
   await apply('{ references: topic }');
-  await vi.waitFor(async () => expect(await prometheus.query('catena_events_total')).not.toEqual([]), PATIENCE);
-  const firstScraped = Date.now();
-  const sinceStart = () => Date.now() - firstScraped;
+  // A sample's time is that of its scrape's start. At any later moment the newest may be one that has read the events.
+  const [before] = await vi.waitFor(async () => {
+    const times = await prometheus.query('max(timestamp(catena_events_total))');
+    expect(times).toHaveLength(1);
+    return times;
+  }, PATIENCE);
+
+  /** Fills in the variables as Grafana would, with one interval that reaches back to that sample. */
+  function ask(expr: string): Promise<Sample[]> {
+    const now = Date.now();
+    const interval = `${now - Math.round(before!.value * 1000)}ms`;
+    return prometheus.query(
+      expr.replaceAll('$chain', '.+').replaceAll('$__rate_interval', '1m').replaceAll('$__interval', interval),
+      now,
+    );
+  }
+  function shownBy(title: string): Promise<Sample[]> {
+    const expr = panels.find((panel) => panel.title.startsWith(title))?.targets?.[0]?.expr;
+    if (expr === undefined) throw new Error(`No panel is called ${title}.`);
+    return ask(expr);
+  }
+
   for (const name of ['works', 'fails']) await api.queueEvent({ name });
 
   async function stall(): Promise<string> {
@@ -121,14 +129,14 @@ archive:
     expect(await shownBy('Stalls: which chain')).toEqual([
       { labels: { chain: 'abandon', import: 'parent', reason: 'abandoned' }, value: expect.any(Number) },
     ]);
-    expect(await shownBy('Restarts against abandons', sinceStart())).toEqual(
+    expect(await shownBy('Restarts against abandons')).toEqual(
       expect.arrayContaining([
         { labels: { outcome: 'abandoned' }, value: 2 },
         { labels: { outcome: 'restarted' }, value: 0 },
       ]),
     );
 
-    expect(await shownBy('Events in error', sinceStart())).toEqual(
+    expect(await shownBy('Events in error')).toEqual(
       expect.arrayContaining([
         { labels: { event: 'fails' }, value: 1 },
         { labels: { event: 'works' }, value: 0 },

@@ -23,10 +23,10 @@ interface QueryReply {
   data: { result: { metric: Record<string, string>; value: [number, string] }[] };
 }
 
-/** Starts a Prometheus that scrapes each job's `host:port` twice a second. */
+/** Starts a Prometheus that scrapes each job's `host:port` every two seconds, which is also as long as a scrape may take. */
 export async function startPrometheus(dir: string, jobs: Record<string, string[]>) {
   const config = {
-    global: { scrape_interval: '500ms' },
+    global: { scrape_interval: '2s' },
     scrape_configs: Object.entries(jobs).map(([job_name, targets]) => ({ job_name, static_configs: [{ targets }] })),
   };
   await writeFile(join(dir, 'prometheus.yml'), JSON.stringify(config));
@@ -35,8 +35,9 @@ export async function startPrometheus(dir: string, jobs: Record<string, string[]
   const server = spawn('prometheus', flags, { cwd: dir, stdio: 'ignore' });
   const exited = once(server, 'exit');
   return {
-    async query(expression: string): Promise<Sample[]> {
-      const reply = await fetch(`http://${address}/api/v1/query?query=${encodeURIComponent(expression)}`);
+    async query(expression: string, atMs = Date.now()): Promise<Sample[]> {
+      const parameters = new URLSearchParams({ query: expression, time: String(atMs / 1000) });
+      const reply = await fetch(`http://${address}/api/v1/query?${parameters.toString()}`);
       const { error, data } = (await reply.json()) as QueryReply;
       if (error) throw new Error(`${expression}: ${error}`);
       return data.result.map(({ metric, value }) => ({ labels: metric, value: Number(value[1]) }));
