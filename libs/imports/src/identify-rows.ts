@@ -1,4 +1,5 @@
 import type { Attempt } from '#cluster';
+import { askForApproval } from '#contracts';
 import { copyText, Rehearsal, type Transaction } from '#database';
 import { importsInto } from '#definitions';
 import { describeRecords, Identities, Invalid, isEmpty } from '#records';
@@ -53,7 +54,7 @@ export class RowIdentification {
     const approve =
       attempt.database instanceof Rehearsal
         ? 'A real run would stop here, and ask for approval.'
-        : `Nothing was changed. If that is right, \`catena resume ${attempt.claim.labels.run} --allow-absent\`.`;
+        : askForApproval(attempt.claim.labels.run!);
     if (judgesAbsence && set.totalRows === 0 && !(absent && allowed)) {
       return (
         absent && `${set.file}: it has no rows, so \`absent: ${absent.action}\` would remove every record. ${approve}`

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { CatenaError, messageOf, signInLink } from '#contracts';
+import { CatenaError, messageOf, plural, signInLink } from '#contracts';
 import { ApiClient } from '../api/client.js';
 import { dataFolder } from '../cluster/data-folder.js';
 import { devPort } from '../cluster/dev-port.js';
@@ -10,7 +10,6 @@ import { isProject, loadProject } from '../project/load-project.js';
 import { watchProject } from '../project/watch-project.js';
 import { appliedLines } from '../render/applied.js';
 import { columns, indent } from '../render/layout.js';
-import { plural } from '../render/quantities.js';
 import { harmlessLines, shellWord } from '../render/text.js';
 
 export default async function dev(

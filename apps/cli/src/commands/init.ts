@@ -1,12 +1,11 @@
 import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { CatenaError } from '#contracts';
+import { CatenaError, plural } from '#contracts';
 import { type Reading, SCHEMA_FILE, schemaText } from '#definitions';
 import { type DraftedTable, draftProject } from '#drafting';
 import type { Invocation } from '../invocation.js';
 import { copySamples, placeSamples } from '../project/place-samples.js';
-import { plural } from '../render/quantities.js';
 import { harmless } from '../render/text.js';
 
 export default async function init(cli: Invocation, paths: string[], reading: Reading): Promise<void> {

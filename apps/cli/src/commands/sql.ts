@@ -1,6 +1,6 @@
+import { plural } from '#contracts';
 import { withCluster } from '../cluster/connect.js';
 import type { Invocation } from '../invocation.js';
-import { plural } from '../render/quantities.js';
 import { rowObjects, sqlTable } from '../render/sql-result.js';
 
 export default function sql(cli: Invocation, query: string): Promise<void> {

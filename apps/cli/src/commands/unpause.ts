@@ -1,6 +1,6 @@
+import { relativeTime } from '#contracts';
 import { withCluster } from '../cluster/connect.js';
 import type { Invocation } from '../invocation.js';
-import { relativeTime } from '../render/quantities.js';
 
 export default function unpause(cli: Invocation, name: string): Promise<void> {
   return withCluster(cli, async ({ api }) => {

@@ -1,6 +1,6 @@
+import { plural } from '#contracts';
 import type { Invocation } from '../invocation.js';
 import { loadProject } from '../project/load-project.js';
-import { plural } from '../render/quantities.js';
 
 export default async function validate(cli: Invocation): Promise<void> {
   const { tables, chains, events, scripts } = (await loadProject(cli)).bundle;

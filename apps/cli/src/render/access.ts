@@ -1,7 +1,6 @@
-import type { AuditEntry, TokenView } from '#contracts';
+import { type AuditEntry, localTime, type TokenView } from '#contracts';
 import type { Page } from '../invocation.js';
 import { truncate } from './layout.js';
-import { localTime } from './quantities.js';
 import { table } from './table.js';
 import { harmless } from './text.js';
 

@@ -1,7 +1,6 @@
-import type { ArchiveJobView, ArchiveRuleView } from '#contracts';
+import { type ArchiveJobView, type ArchiveRuleView, count, plural, relativeTime } from '#contracts';
 import type { Page } from '../invocation.js';
 import { indent, paragraphs, truncate } from './layout.js';
-import { count, plural, relativeTime } from './quantities.js';
 import { stateWord } from './states.js';
 import { table } from './table.js';
 import { harmless, harmlessLines } from './text.js';

@@ -1,7 +1,6 @@
-import type { EventView } from '#contracts';
+import { type EventView, localTime } from '#contracts';
 import type { Page } from '../invocation.js';
 import { columns, indent, paragraphs, truncate } from './layout.js';
-import { localTime } from './quantities.js';
 import { stateWord } from './states.js';
 import { table } from './table.js';
 import { harmless, harmlessLines } from './text.js';

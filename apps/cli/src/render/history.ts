@@ -1,8 +1,7 @@
-import type { FieldHistory, HistoryView, Origin } from '#contracts';
+import { type FieldHistory, type HistoryView, localTime, type Origin } from '#contracts';
 import type { Page } from '../invocation.js';
 import { changedValues, shownValue } from './differences.js';
 import { indent, paragraphs } from './layout.js';
-import { localTime } from './quantities.js';
 import { table } from './table.js';
 import { harmless } from './text.js';
 

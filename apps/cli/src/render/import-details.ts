@@ -1,5 +1,4 @@
-import { rowOutcomes, type ImportView } from '#contracts';
-import { count, elapsed, localTime, plural } from './quantities.js';
+import { count, elapsed, type ImportView, localTime, plural, rowOutcomes } from '#contracts';
 import type { Style } from './style.js';
 
 // Below this the figure says more about an import's fixed costs than about its speed.

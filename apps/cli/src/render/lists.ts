@@ -1,6 +1,13 @@
-import type { LogEntry, LogLevel, NodeView, RunSummary } from '#contracts';
+import {
+  elapsed,
+  localTime,
+  type LogEntry,
+  type LogLevel,
+  type NodeView,
+  relativeTime,
+  type RunSummary,
+} from '#contracts';
 import type { Page } from '../invocation.js';
-import { elapsed, localTime, relativeTime } from './quantities.js';
 import { runStateWord } from './states.js';
 import type { Tone } from './style.js';
 import { table } from './table.js';

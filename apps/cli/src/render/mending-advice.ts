@@ -1,4 +1,4 @@
-import type { ImportView, RunView } from '#contracts';
+import { awaitsApproval, type RunView } from '#contracts';
 import type { Page } from '../invocation.js';
 import { columns, indent } from './layout.js';
 import { isBroken } from './states.js';
@@ -8,9 +8,6 @@ export function startWorkerAdvice({ style }: Page): string {
 }
 
 export const CALLBACK_ADVICE = 'To end the wait, post to its callback URL. The run then goes on by itself.';
-
-// A failure has no code of its own. This one's message ends with its mend.
-const awaitsApproval = ({ message }: ImportView) => message?.endsWith('--allow-absent`.') ?? false;
 
 /** The command that mends a failed or stalled run, and its alternatives. Each ends its line, to be copied whole. */
 export function mendingAdvice(run: RunView, page: Page): string[] {

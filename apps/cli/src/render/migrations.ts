@@ -1,7 +1,6 @@
-import type { MigrationView } from '#contracts';
+import { count, type MigrationView } from '#contracts';
 import type { Page } from '../invocation.js';
 import { indent, paragraphs, truncate } from './layout.js';
-import { count } from './quantities.js';
 import type { Tone } from './style.js';
 import { table } from './table.js';
 import { harmless, harmlessLines } from './text.js';

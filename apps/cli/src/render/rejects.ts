@@ -1,7 +1,6 @@
-import type { RejectedRow, RejectGroup } from '#contracts';
+import { count, plural, type RejectedRow, type RejectGroup } from '#contracts';
 import type { Page } from '../invocation.js';
 import { columns, indent, paragraphs, truncate } from './layout.js';
-import { count, plural } from './quantities.js';
 import { harmless } from './text.js';
 
 const LONGEST_VALUE = 60;

@@ -1,10 +1,9 @@
 import { describe, expect, it } from 'vitest';
-import type { ChainStatus } from '#contracts';
+import { type ChainStatus, elapsed } from '#contracts';
 import { abandoned, importView, rows, runView } from '../../test/views.js';
 import type { Page } from '../invocation.js';
 import { widthOf } from './layout.js';
 import { mendingAdvice } from './mending-advice.js';
-import { elapsed } from './quantities.js';
 import { runFrame, runTree } from './run-tree.js';
 import { statusReport } from './status.js';
 import { coloured, plain } from './style.js';

@@ -1,9 +1,8 @@
-import type { ImportView, RunView } from '#contracts';
+import { type ImportView, plural, type RunView } from '#contracts';
 import type { Page } from '../invocation.js';
 import { indent, paragraphs, wrap } from './layout.js';
 import { mendingAdvice } from './mending-advice.js';
 import { previewLines, runCaveat } from './preview.js';
-import { plural } from './quantities.js';
 import { runTree } from './run-tree.js';
 import { isBroken, stateMark } from './states.js';
 import { harmless, harmlessLines } from './text.js';

@@ -1,9 +1,8 @@
-import type { ImportView, RunView } from '#contracts';
+import { elapsed, type ImportView, type RunView } from '#contracts';
 import type { Page } from '../invocation.js';
 import { importDetails } from './import-details.js';
 import { importTree, type Branch } from './import-tree.js';
 import { pack, padEnd, truncate, widthOf } from './layout.js';
-import { elapsed } from './quantities.js';
 import { isBroken, runStateWord, stateMark, stateWord } from './states.js';
 import type { Style } from './style.js';
 import { harmless } from './text.js';

@@ -1,9 +1,8 @@
-import type { ChainStatus, QueueStatus, StatusView } from '#contracts';
+import { type ChainStatus, count, elapsed, plural, type QueueStatus, relativeTime, type StatusView } from '#contracts';
 import type { Page } from '../invocation.js';
 import { paragraphs } from './layout.js';
 import { nodeTable } from './lists.js';
 import { CALLBACK_ADVICE, startWorkerAdvice } from './mending-advice.js';
-import { count, elapsed, plural, relativeTime } from './quantities.js';
 import { stateMark, stateWord } from './states.js';
 import { table } from './table.js';
 import { harmless } from './text.js';

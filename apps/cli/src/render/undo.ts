@@ -1,7 +1,6 @@
-import type { UndoView } from '#contracts';
+import { count, plural, type UndoView } from '#contracts';
 import type { Page } from '../invocation.js';
 import { indent, paragraphs, wrap } from './layout.js';
-import { count, plural } from './quantities.js';
 import { stateWord } from './states.js';
 import { table } from './table.js';
 import { harmless, harmlessLines } from './text.js';

@@ -2,7 +2,7 @@ import type { AuditEntry } from '#contracts';
 import { usePages } from '../api/queries.js';
 import { TextFilter, useFilter } from '../ui/filters.js';
 import { Empty, Header } from '../ui/page.js';
-import { inWords } from '../ui/quantities.js';
+import { inWords } from '../ui/in-words.js';
 import { State } from '../ui/state.js';
 import { type Column, PagedTable } from '../ui/table.js';
 import { Time } from '../ui/time.js';

@@ -1,8 +1,7 @@
 import { RotateCw } from 'lucide-react';
-import type { MigrationView, UnsettledValue } from '#contracts';
+import { count, type MigrationView, plural, type UnsettledValue } from '#contracts';
 import { write } from '../api/queries.js';
 import { Action } from '../ui/action.js';
-import { count, plural } from '../ui/quantities.js';
 import { State } from '../ui/state.js';
 import { type Column, Table } from '../ui/table.js';
 import { Ago } from '../ui/time.js';

@@ -1,12 +1,12 @@
 import { Archive, ArchiveRestore, Calculator } from 'lucide-react';
-import type { ArchiveJobView, ArchiveRuleView } from '#contracts';
+import { type ArchiveJobView, type ArchiveRuleView, plural } from '#contracts';
 import { useMay, write } from '../api/queries.js';
 import { path } from '../api/request.js';
 import { Action } from '../ui/action.js';
 import { Field } from '../ui/form.js';
 import { TableLink } from '../ui/links.js';
 import { Facts } from '../ui/page.js';
-import { inWords, plural } from '../ui/quantities.js';
+import { inWords } from '../ui/in-words.js';
 import { State } from '../ui/state.js';
 import { type Column, Table } from '../ui/table.js';
 import { Ago } from '../ui/time.js';

@@ -1,7 +1,6 @@
 import { Link } from 'wouter';
-import type { ChainStatus, RunSummary } from '#contracts';
+import { type ChainStatus, elapsed, localTime, type RunSummary } from '#contracts';
 import { path } from '../api/request.js';
-import { elapsed, localTime } from '../ui/quantities.js';
 import { State, toneOf } from '../ui/state.js';
 import { Ago } from '../ui/time.js';
 

@@ -1,13 +1,12 @@
 import { ArrowRight } from 'lucide-react';
 import { Link } from 'wouter';
-import type { ChainOverview, RunView, StatusView } from '#contracts';
+import { type ChainOverview, elapsed, plural, type RunView, type StatusView } from '#contracts';
 import { AGEING_MS, useApi } from '../api/queries.js';
 import { path } from '../api/request.js';
 import { NoWorkers } from '../cluster/no-workers.js';
 import { ChainLink } from '../ui/links.js';
 import { Notice } from '../ui/notice.js';
 import { Empty, Header, Loaded, Section } from '../ui/page.js';
-import { elapsed, plural } from '../ui/quantities.js';
 import { isBroken, StateIcon, toneOf } from '../ui/state.js';
 import { type Column, Table } from '../ui/table.js';
 import { Ago } from '../ui/time.js';

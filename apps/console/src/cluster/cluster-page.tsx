@@ -1,7 +1,6 @@
-import type { NodeView, QueueStatus, StatusView } from '#contracts';
+import { count, elapsed, type NodeView, type QueueStatus, type StatusView } from '#contracts';
 import { AGEING_MS, useApi } from '../api/queries.js';
 import { Empty, Header, Loaded, Section } from '../ui/page.js';
-import { count, elapsed } from '../ui/quantities.js';
 import { type Column, Table } from '../ui/table.js';
 import { Ago } from '../ui/time.js';
 import { NoWorkers } from './no-workers.js';

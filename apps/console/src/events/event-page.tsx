@@ -1,10 +1,9 @@
-import type { EventView } from '#contracts';
+import { type EventView, plural } from '#contracts';
 import { useApi } from '../api/queries.js';
 import { path } from '../api/request.js';
 import { ToRecord } from '../ui/links.js';
 import { Notice } from '../ui/notice.js';
 import { Facts, Header, Json, Loaded } from '../ui/page.js';
-import { plural } from '../ui/quantities.js';
 import { State } from '../ui/state.js';
 import { Time } from '../ui/time.js';
 import { EventAction } from './event-action.js';

@@ -3,7 +3,7 @@ import { FieldDifferences } from '../ui/differences.js';
 import { ChoiceFilter, useFilter } from '../ui/filters.js';
 import { RunLink, Value } from '../ui/links.js';
 import { Empty, Section } from '../ui/page.js';
-import { inWords } from '../ui/quantities.js';
+import { inWords } from '../ui/in-words.js';
 import { type Column, Table } from '../ui/table.js';
 import { Time } from '../ui/time.js';
 

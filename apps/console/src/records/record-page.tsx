@@ -1,11 +1,10 @@
 import { Link } from 'wouter';
-import type { FieldView, HistoryView, RecordDetail, TableView } from '#contracts';
+import { count, type FieldView, type HistoryView, type RecordDetail, type TableView } from '#contracts';
 import { useApi } from '../api/queries.js';
 import { path, withQuery } from '../api/request.js';
 import { RecordLinks, Value } from '../ui/links.js';
 import { Notice } from '../ui/notice.js';
 import { Header, Loaded, Section } from '../ui/page.js';
-import { count } from '../ui/quantities.js';
 import { type Column, Table } from '../ui/table.js';
 import { Time } from '../ui/time.js';
 import { History, Refused, SetBy } from './history.js';

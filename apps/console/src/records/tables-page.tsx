@@ -1,8 +1,7 @@
-import type { TableView } from '#contracts';
+import { count, type TableView } from '#contracts';
 import { useApi } from '../api/queries.js';
 import { TableLink } from '../ui/links.js';
 import { Empty, Header, Loaded } from '../ui/page.js';
-import { count } from '../ui/quantities.js';
 import { type Column, Table } from '../ui/table.js';
 
 export const sizeOf = ({ records, estimated }: TableView) => `${estimated ? 'about ' : ''}${count(records)}`;

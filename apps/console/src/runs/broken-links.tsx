@@ -1,10 +1,9 @@
 import { Link } from 'wouter';
-import type { ChainView, ImportView, RunView } from '#contracts';
+import { type ChainView, count, type ImportView, plural, type RunView } from '#contracts';
 import { useApi } from '../api/queries.js';
 import { path, withQuery } from '../api/request.js';
 import { RunLink } from '../ui/links.js';
 import { Facts, Json } from '../ui/page.js';
-import { count, plural } from '../ui/quantities.js';
 import { isBroken, StateIcon, toneOf } from '../ui/state.js';
 import { Ago } from '../ui/time.js';
 import { explain, heldBackBy } from './explanations.js';

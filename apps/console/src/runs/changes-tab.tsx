@@ -1,8 +1,8 @@
-import type { ImportView, PreviewedChange, RunView } from '#contracts';
+import { count, type ImportView, type PreviewedChange, type RunView } from '#contracts';
 import { FieldDifferences } from '../ui/differences.js';
 import { Value } from '../ui/links.js';
 import { Section } from '../ui/page.js';
-import { count, inWords } from '../ui/quantities.js';
+import { inWords } from '../ui/in-words.js';
 import { State } from '../ui/state.js';
 import { type Column, Table } from '../ui/table.js';
 

@@ -1,4 +1,4 @@
-import type { ImportView, StallReason } from '#contracts';
+import { awaitsApproval, type ImportView, type StallReason } from '#contracts';
 
 const stalls: Record<StallReason, [headline: string, advice: string]> = {
   abandoned: [
@@ -19,10 +19,6 @@ const stalls: Record<StallReason, [headline: string, advice: string]> = {
   ],
   no_worker: ['no worker has taken it', 'Start a worker, or wait for a busy one. The run then goes on by itself.'],
 };
-
-/** Whether `maxAbsent` stopped it. */
-export const awaitsApproval = ({ state, message }: ImportView): boolean =>
-  state === 'failed' && !!message?.includes('--allow-absent');
 
 export function explain(link: ImportView): { headline: string; advice: string } {
   const { name, reason, phase } = link;

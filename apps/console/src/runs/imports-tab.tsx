@@ -1,11 +1,11 @@
 import { Link } from 'wouter';
-import { type ImportView, rowOutcomes, type RunView } from '#contracts';
+import { count, elapsed, type ImportView, plural, rowOutcomes, type RunView } from '#contracts';
 import { path, withQuery } from '../api/request.js';
 import { Action } from '../ui/action.js';
 import { useFilter } from '../ui/filters.js';
 import { TableLink } from '../ui/links.js';
 import { Facts, Json } from '../ui/page.js';
-import { count, elapsed, inWords, plural } from '../ui/quantities.js';
+import { inWords } from '../ui/in-words.js';
 import { isBroken, State, StateIcon, toneOf } from '../ui/state.js';
 import { type Column, Table } from '../ui/table.js';
 import { Ago } from '../ui/time.js';

@@ -1,12 +1,11 @@
 import { Ban, Play, RotateCcw, SkipForward, Trash2 } from 'lucide-react';
 import { useState } from 'react';
-import type { ResumeRequest, RunView, StatusView } from '#contracts';
+import { awaitsApproval, type ResumeRequest, type RunView, type StatusView } from '#contracts';
 import { useApi, useMay, write } from '../api/queries.js';
 import { path } from '../api/request.js';
 import { Action } from '../ui/action.js';
 import { Field } from '../ui/form.js';
 import { isBroken } from '../ui/state.js';
-import { awaitsApproval } from './explanations.js';
 
 export const resume = (run: RunView, request: ResumeRequest) => write(path`POST /runs/${run.id}/resume`, request);
 

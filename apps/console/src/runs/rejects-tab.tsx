@@ -1,13 +1,13 @@
 import { Download } from 'lucide-react';
 import { useState } from 'react';
-import type { RejectedRow, RejectGroup, RunView } from '#contracts';
+import { count, plural, type RejectedRow, type RejectGroup, type RunView } from '#contracts';
 import { download, useApi, usePages } from '../api/queries.js';
 import { path, withQuery } from '../api/request.js';
 import { Action } from '../ui/action.js';
 import { useFilter } from '../ui/filters.js';
 import { Value } from '../ui/links.js';
 import { Empty, Loaded, Section } from '../ui/page.js';
-import { count, inWords, plural } from '../ui/quantities.js';
+import { inWords } from '../ui/in-words.js';
 import { type Column, PagedTable, Table } from '../ui/table.js';
 import { ImportFilter } from './import-filter.js';
 

@@ -1,9 +1,8 @@
-import { runStates, type RunSummary, type StatusView } from '#contracts';
+import { elapsed, runStates, type RunSummary, type StatusView } from '#contracts';
 import { useApi, usePages } from '../api/queries.js';
 import { ChoiceFilter, useFilter } from '../ui/filters.js';
 import { ChainLink, RunLink } from '../ui/links.js';
 import { Empty, Header } from '../ui/page.js';
-import { elapsed } from '../ui/quantities.js';
 import { State } from '../ui/state.js';
 import { type Column, PagedTable } from '../ui/table.js';
 import { Time } from '../ui/time.js';

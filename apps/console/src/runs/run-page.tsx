@@ -1,11 +1,10 @@
 import { Link, Redirect } from 'wouter';
-import type { RunView } from '#contracts';
+import { count, elapsed, type RunView } from '#contracts';
 import { AGEING_MS, useApi } from '../api/queries.js';
 import { path } from '../api/request.js';
 import { NoWorkers } from '../cluster/no-workers.js';
 import { Notice } from '../ui/notice.js';
 import { Header, Loaded } from '../ui/page.js';
-import { count, elapsed } from '../ui/quantities.js';
 import { isBroken, State } from '../ui/state.js';
 import { Time } from '../ui/time.js';
 import { BrokenLinks } from './broken-links.js';

@@ -1,6 +1,5 @@
-import type { AttemptOutcome, AttemptView, RunView } from '#contracts';
+import { type AttemptOutcome, type AttemptView, elapsed, localTime, type RunView } from '#contracts';
 import { Empty, Section } from '../ui/page.js';
-import { elapsed, localTime } from '../ui/quantities.js';
 import { State, StateIcon, toneOf } from '../ui/state.js';
 import { type Column, Table } from '../ui/table.js';
 import { Time, useNow } from '../ui/time.js';

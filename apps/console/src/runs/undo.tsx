@@ -1,11 +1,10 @@
 import { Undo2 } from 'lucide-react';
-import type { RunView, UndoView } from '#contracts';
+import { count, type RunView, type UndoView } from '#contracts';
 import { useApi, write } from '../api/queries.js';
 import { path } from '../api/request.js';
 import { Action } from '../ui/action.js';
 import { RecordLinks } from '../ui/links.js';
 import { Loaded } from '../ui/page.js';
-import { count } from '../ui/quantities.js';
 import { State } from '../ui/state.js';
 import { type Column, Table } from '../ui/table.js';
 

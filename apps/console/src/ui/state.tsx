@@ -15,7 +15,7 @@ import {
   TriangleAlert,
   Unplug,
 } from 'lucide-react';
-import { inWords } from './quantities.js';
+import { inWords } from './in-words.js';
 
 export type Tone = 'good' | 'bad' | 'warn' | 'busy' | 'idle';
 

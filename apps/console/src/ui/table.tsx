@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
+import { count } from '#contracts';
 import type { Pages } from '../api/queries.js';
 import { Empty, Loaded } from './page.js';
-import { count } from './quantities.js';
 
 export type Column<Row> = [heading: string, cell: (row: Row) => ReactNode, kind?: 'number' | 'prose' | 'actions'];
 

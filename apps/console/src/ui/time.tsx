@@ -1,5 +1,5 @@
+import { localTime, relativeTime } from '#contracts';
 import { useSyncExternalStore } from 'react';
-import { localTime, relativeTime } from './quantities.js';
 
 function everySecond(listener: () => void) {
   const timer = setInterval(listener, 1_000);

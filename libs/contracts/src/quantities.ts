@@ -1,3 +1,4 @@
+// Shared, so that the console and the command line word numbers and times alike.
 // Written without Intl, whose first use costs more than the rest of a short command.
 
 export function count(n: number): string {
