@@ -50,6 +50,14 @@ async function freezePastLock({ rig, dice, findings, landed }: Scene, node: Chao
   node.signal('SIGCONT');
 }
 
+/** With a stand-in, since the only other orchestrators may be armed ones, which die within a second. */
+async function freezeOrchestrator(scene: Scene, node: ChaosNode): Promise<void> {
+  const standIn = await scene.rig.addNode('orchestrator');
+  standIn.taken = true;
+  await freezePastLock(scene, node);
+  await standIn.stop('SIGTERM');
+}
+
 async function runTwoOrchestrators({ rig, dice, landed }: Scene): Promise<void> {
   const second = await rig.addNode('orchestrator');
   second.taken = true;
@@ -64,6 +72,6 @@ export const processFaults: Fault[] = [
   { kind: 'freeze-worker-briefly', weight: 3, target: 'worker', strike: freezeBriefly },
   { kind: 'freeze-worker', weight: 3, target: 'worker', long: true, strike: freezePastLock },
   { kind: 'kill-orchestrator', weight: 2, target: 'orchestrator', strike: replace('SIGKILL') },
-  { kind: 'freeze-orchestrator', weight: 1, target: 'orchestrator', long: true, strike: freezePastLock },
+  { kind: 'freeze-orchestrator', weight: 1, target: 'orchestrator', long: true, strike: freezeOrchestrator },
   { kind: 'two-orchestrators', weight: 1, target: 'servers', strike: runTwoOrchestrators },
 ];

@@ -11,6 +11,7 @@ tables:
 
 events:
   signal.burst: { queue: signals, actions: [scripts/actions/insert.ts] }
+  signal.flock: { queue: signals, actions: [{ script: scripts/actions/insert-all.ts, batch: true }] }
   signal.steps:
     queue: signals
     actions:

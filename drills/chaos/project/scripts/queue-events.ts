@@ -16,6 +16,7 @@ const kinds: Kind[] = [
   { name: 'turn', count: 20, effects: [''], stumbles: (n) => n === 4, delayMs: (n) => (n < 10 ? 0 : 1_000) },
   { name: 'poll', count: 3, effects: [' 1', ' 2', ' 3'] },
   { name: 'audit', count: 2, effects: ['', ' later'], delayMs: (n) => n * 700 },
+  { name: 'flock', count: 40, effects: [''], delayMs: (n) => (n >> 4) * 300 },
   { name: 'burst', count: 300, effects: [''] },
 ];
 
