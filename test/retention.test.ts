@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { Versions } from '#cluster';
 import { Retention } from '../apps/orchestrator/src/retention/retention.js';
+import { project } from './imports/support.js';
 import { useCluster } from './support/cluster.js';
 import { until } from './support/until.js';
 
@@ -161,4 +162,22 @@ test('the orchestrator prunes by itself, and the audit trail only by its own set
   expect(await bulkOf(id)).toEqual([0, 0, 0, 0, 0, 0]);
   await until(async () => (await count(`audit where time < now() - interval '365 days'`)) === 0);
   expect(await count('audit')).toBeGreaterThan(0);
+});
+
+test('an agreement goes with its record or its import', async () => {
+  const both = (names: string[]) =>
+    project(
+      { part: 'key: [n], fields: { n: integer }' },
+      Object.fromEntries(names.map((name) => [name, 'table: part'])),
+    );
+  await cluster.apply(both(['left', 'right']));
+  for (const name of ['left', 'right', 'left']) await cluster.run(name, { [`${name}.csv`]: 'n\n1\n2\n3\n' });
+  await prune();
+  expect(await count('agreement')).toBe(3);
+  await cluster.query('delete from part where n = 2');
+  await prune();
+  expect(await count('agreement')).toBe(2);
+  await cluster.apply(both(['right']));
+  await prune();
+  expect(await count('agreement')).toBe(0);
 });

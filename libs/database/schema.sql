@@ -192,6 +192,13 @@ CREATE TABLE catena.absence (
     records uuid[] NOT NULL
 );
 
+CREATE TABLE catena.agreement (
+    supplier integer NOT NULL,
+    record_id uuid NOT NULL,
+    record_xmin xid NOT NULL,
+    fingerprint bytea NOT NULL
+);
+
 CREATE TABLE catena.archive_count (
     job bigint NOT NULL,
     table_name text NOT NULL,
@@ -711,6 +718,9 @@ ALTER TABLE catena.wait ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
 
 ALTER TABLE ONLY catena.absence
     ADD CONSTRAINT absence_pkey PRIMARY KEY (import_set, batch);
+
+ALTER TABLE ONLY catena.agreement
+    ADD CONSTRAINT agreement_pkey PRIMARY KEY (supplier, record_id);
 
 ALTER TABLE ONLY catena.archive_count
     ADD CONSTRAINT archive_count_pkey PRIMARY KEY (job, table_name, action);

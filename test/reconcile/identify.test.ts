@@ -126,6 +126,47 @@ test('a record stays while another import supplies it, and only imported records
   expect(await live()).toBe('amz');
 });
 
+test('a weaker source is not compared again until its row, its target or the record changes', async () => {
+  const pc = `key: [tag], precedence: { sources: [strong, weak] }, fields: { tag: text, site: { references: site } }`;
+  await cluster.apply(
+    project(
+      { site: 'key: [code], fields: { code: text }', desktop: pc },
+      { weak: 'table: desktop, maxRejected: 100%', strong: 'table: desktop' },
+    ),
+  );
+  await cluster.query(`insert into site (code) values ('N'), ('S')`);
+  await load('weak', 'tag,site / a,N');
+  await load('strong', 'tag,site / a,S');
+  const weak = async () => {
+    const { counts } = await load('weak', 'tag,site / a,N');
+    return { counts, compared: await cluster.query('select xmin::text from catena.agreement') };
+  };
+  const first = await weak();
+  expect(first).toEqual({ counts: { unchanged: 1 }, compared: [{ xmin: expect.any(String) }] });
+  expect(await weak()).toEqual(first);
+
+  await cluster.query(`update site set code = 'gone' where code = 'N'`);
+  expect((await weak()).counts).toEqual({ rejected: 1 });
+  await cluster.query(`update site set code = 'N' where code = 'gone'; update desktop set site = null`);
+  expect((await weak()).counts).toEqual({ updated: 1 });
+});
+
+test.each(['', ', map: { room: { blank: keep } }'])(
+  'unchanged rows put their parents `within` the feed%s',
+  async (map) => {
+    await cluster.apply(
+      project(
+        { chair: 'key: [tag], fields: { tag: text, room: text }' },
+        { chairs: `table: chair, absent: { action: delete, within: [room] }, maxAbsent: 100%${map}` },
+      ),
+    );
+    await cluster.query('truncate chair');
+    await load('chairs', 'tag,room / a,1 / b,1 / c,2');
+    await load('chairs', 'tag,room / a,1');
+    expect(await lines('select tag from chair')).toEqual(['a', 'c']);
+  },
+);
+
 test('`within` looks only at the parents in the feed, and deleting follows onDelete', async () => {
   await cluster.apply(
     project(

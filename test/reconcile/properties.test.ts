@@ -97,6 +97,29 @@ test(
   },
 );
 
+test('passing over known rows gives what comparing every row would', { timeout: 180_000 }, async () => {
+  const forget = `truncate catena.agreement; ${['site', 'pc', 'app'].map((table) => `update ${table} set sys_fingerprint = null`).join(';')}`;
+  await fc.assert(
+    fc.asyncProperty(night, night, fc.constantFrom('delete', 'retire'), async (first, other, absent) => {
+      // One feed changes at a time, so that the rows of the others are known.
+      const nights = [first, first, { ...first, shop: other.shop }];
+      nights.push({ ...nights[2]!, sites: other.sites }, { ...other, mdm: first.mdm }, other);
+      const results = [];
+      for (const forgets of [false, true]) {
+        await afresh(yaml('mdm', 'shop', 8, absent));
+        const seen = [];
+        for (const feeds of nights) {
+          if (forgets) await cluster.query(forget);
+          seen.push(counts(await cluster.run('nightly', files(feeds))), await records());
+        }
+        results.push(seen);
+      }
+      expect(results[0]).toEqual(results[1]);
+    }),
+    { seed: 7, numRuns: 3, endOnFailure: true },
+  );
+});
+
 test(
   'a dry run changes nothing and predicts the real one, and undo takes that back',
   { timeout: 180_000 },

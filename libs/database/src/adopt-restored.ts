@@ -1,7 +1,7 @@
 import type { Database } from './database.js';
 
 /**
- * Seals, versions and receipts name transactions. After a restore those are another server's, and could equal one of
+ * Seals, versions, agreements and receipts name transactions. After a restore those are another server's, and could equal one of
  * this server's by chance: an import would then skip a changed record, or an undo overwrite it. So they are voided,
  * once, before any node works. `onRestored` is told first, since that rewrites every record.
  */
@@ -23,6 +23,7 @@ export function adoptIfRestored(database: Database, onRestored: () => void): Pro
     for (const { name } of tables) {
       await tx.query(`update ${name} set sys_seal = null, sys_version = null where sys_seal is not null`);
     }
+    await tx.query('truncate catena.agreement');
     // No transaction that writes a record is numbered 0 or 1. They differ, since undo compares the two.
     await tx.query(
       `update catena.receipt set written_in = '1'; update catena.change set was_version = '0' where deleted`,

@@ -10,6 +10,7 @@ import reconcile from './migrations/007-reconcile.js';
 import shares from './migrations/008-shares.js';
 import origin from './migrations/009-origin.js';
 import chainSteps from './migrations/010-chain-steps.js';
+import agreements from './migrations/011-agreements.js';
 
 const migrations = [
   initial,
@@ -22,6 +23,7 @@ const migrations = [
   shares,
   origin,
   chainSteps,
+  agreements,
 ];
 
 /** Brings Catena's own schema up to date. Any number of nodes may call it at once. */

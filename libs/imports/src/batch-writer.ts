@@ -16,8 +16,8 @@ import {
 } from '#records';
 import { logIdentification, logsPayloads } from './diagnostics.js';
 import type { ImportPlan } from './import-plan.js';
-import type { BatchPreparer } from './prepare-batch.js';
-import { type BatchCounts, noCounts, writeReceipt, writeUnloadedRows } from './receipts.js';
+import type { BatchPreparer, PreparedBatch } from './prepare-batch.js';
+import { type BatchCounts, noCounts, writeJoinedReceipts, writeReceipt, writeUnloadedRows } from './receipts.js';
 import { refusedByDatabase, Rejection, unresolvedReference } from './rejection.js';
 import type { Scan } from './scan.js';
 
@@ -30,8 +30,9 @@ type Way = 'copy' | 'merge' | 'merge-alone' | 'find-refused';
 const MAX_COLLISIONS = 20;
 // Fewer new records than this say little about the next batch.
 const ALL_NEW_SAMPLE = 1_000;
+const WORTH_A_COPY = 1_000;
 
-/** Writes batches, each group of them in one transaction with one receipt. */
+/** Writes batches, each group of them in one transaction. */
 export class BatchWriter {
   private readonly linksToItself: boolean;
   /** Whether an index would refuse any row that COPY should not have written. */
@@ -103,14 +104,26 @@ export class BatchWriter {
     const pass = { ids, refused, lead: expectNew ? copyLead(target, place.importSet) : undefined };
     let sent = 0;
 
+    const ready: PreparedBatch[] = [];
+    let readyRows = 0;
     for (const batch of batches) {
-      const { records, count, unloaded, unchanged, skipped } = await this.preparer.prepare(tx, batch, pass);
-      counts.unchanged += unchanged;
-      counts.skipped += skipped;
-      for (const { why } of unloaded) counts[why.outcome]++;
-      await writeUnloadedRows(tx, place.importSet, unloaded);
-      sent += count;
-      if (count === 0) continue;
+      const prepared = await this.preparer.prepare(tx, batch, pass);
+      counts.unchanged += prepared.unchanged;
+      counts.skipped += prepared.skipped;
+      for (const { why } of prepared.unloaded) counts[why.outcome]++;
+      sent += prepared.count;
+      ready.push(prepared);
+      readyRows += prepared.count + prepared.unloaded.length;
+      if (readyRows < WORTH_A_COPY && batch !== batches.at(-1)) continue;
+
+      const records = ready.flatMap((each) => each.records);
+      await writeUnloadedRows(
+        tx,
+        place.importSet,
+        ready.splice(0).flatMap(({ unloaded }) => unloaded),
+      );
+      readyRows = 0;
+      if (records.length === 0) continue;
       if (expectNew) await copyRecords(tx, target, records);
       else await (stage ??= await Stage.create(tx, target)).add(records);
       this.attempt.reportProgress();
@@ -133,6 +146,7 @@ export class BatchWriter {
       this.expectNew = this.plan.keyless || (inserted === sent && sent >= ALL_NEW_SAMPLE);
     }
     await writeReceipt(tx, this.attempt, { ...place, counts, ids });
+    await writeJoinedReceipts(tx, place.importSet, batches.slice(1));
     return counts;
   }
 

@@ -1,6 +1,7 @@
 import type { ImportDefinition } from '#definitions';
 import { hasher } from './hash.js';
 import { HashIndex } from './hash-index.js';
+import { markMaybeRepeated } from './maybe-repeated.js';
 import type { Scan } from './scan.js';
 
 /** How a row lost to another with the same key. */
@@ -26,10 +27,13 @@ export const noDuplicates: Duplicates = {
 export async function findDuplicates(scan: Scan, rule: ImportDefinition['onDuplicate']): Promise<Duplicates> {
   const { set, reader } = scan;
   const total = set.totalRows;
-  const keys = reader.identifiers.map((_, identifier) => {
-    const { words, offset, stride } = scan.keysOf(identifier);
-    const has = (row: number): boolean => (words[stride * row + offset]! | words[stride * row + offset + 1]!) !== 0;
-    return { has, index: new HashIndex(words, offset, total, stride) };
+  const suspects = new Uint8Array(total);
+  for (const words of scan.keys) markMaybeRepeated(words, suspects);
+  let suspectCount = 0;
+  for (let row = 0; row < total; row++) suspectCount += suspects[row]!;
+  const keys = scan.keys.map((words) => {
+    const has = (row: number): boolean => (words[2 * row]! | words[2 * row + 1]!) !== 0;
+    return { has, index: new HashIndex(words, 2, suspectCount) };
   });
   /** A row wins if no winner before it shares any of its identifiers. */
   function winnerOver(row: number): number {
@@ -47,7 +51,7 @@ export async function findDuplicates(scan: Scan, rule: ImportDefinition['onDupli
     const { firstRow } = set.parts[part]!;
     for (let step = 0; step < end - firstRow; step++) {
       const row = rule === 'last' ? end - 1 - step : firstRow + step;
-      const winner = winnerOver(row);
+      const winner = suspects[row] ? winnerOver(row) : row;
       if (winner === row) continue;
       contests ??= new Uint32Array(total);
       contests[row] = contests[winner] = winner + 1;

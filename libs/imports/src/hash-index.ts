@@ -1,17 +1,16 @@
 /** Finds entries of a typed array by a 64-bit hash that they hold. A Map of a million costs ten times as much. */
 export class HashIndex {
   /** An entry's number plus one; 0 is a free slot. */
-  private readonly slots: Uint32Array;
+  private readonly slots: Int32Array;
   private readonly mask: number;
 
-  /** Entry N's hash is at `words[stride * N + offset]` and the word after. */
+  /** Entry N's hash is at `words[stride * N]` and the word after. */
   constructor(
-    private readonly words: Uint32Array,
-    private readonly offset: number,
+    private readonly words: Int32Array,
+    private readonly stride: number,
     capacity: number,
-    private readonly stride = 4,
   ) {
-    this.slots = new Uint32Array(2 ** Math.ceil(Math.log2(capacity * 1.5 + 2)));
+    this.slots = new Int32Array(2 ** Math.ceil(Math.log2(capacity * 1.5 + 2)));
     this.mask = this.slots.length - 1;
   }
 
@@ -22,13 +21,13 @@ export class HashIndex {
 
   /** The first entry added with this entry's hash, or -1. */
   findLike(entry: number): number {
-    const at = this.stride * entry + this.offset;
+    const at = this.stride * entry;
     return this.find(this.words[at]!, this.words[at + 1]!);
   }
 
   /** Gives the first entry added with this entry's hash, which may be itself. */
   add(entry: number): number {
-    const at = this.stride * entry + this.offset;
+    const at = this.stride * entry;
     const slot = this.slotOf(this.words[at]!, this.words[at + 1]!);
     return (this.slots[slot] ||= entry + 1) - 1;
   }
@@ -36,7 +35,7 @@ export class HashIndex {
   private slotOf(low: number, high: number): number {
     for (let slot = high & this.mask; ; slot = (slot + 1) & this.mask) {
       const entry = this.slots[slot]!;
-      const at = this.stride * (entry - 1) + this.offset;
+      const at = this.stride * (entry - 1);
       if (entry === 0 || (this.words[at] === low && this.words[at + 1] === high)) return slot;
     }
   }

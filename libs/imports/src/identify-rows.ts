@@ -1,8 +1,7 @@
 import type { Attempt } from '#cluster';
 import { askForApproval } from '#contracts';
 import { copyText, Rehearsal, type Transaction } from '#database';
-import { importsInto } from '#definitions';
-import { describeRecords, Identities, Invalid, isEmpty } from '#records';
+import { describeRecords, Identities, Invalid, isEmpty, judgesAbsence } from '#records';
 import type { Rows } from '#sources';
 import type { Duplicates } from './duplicates.js';
 import type { ImportPlan } from './import-plan.js';
@@ -11,6 +10,8 @@ import { quoted, Rejection } from './rejection.js';
 import { isPast, showLimit } from './row-limit.js';
 import type { Values } from './row-reader.js';
 import type { Scan } from './scan.js';
+
+const GROUPS_AT_ONCE = 16;
 
 /** Decides, once for an import set and before any write, which rows are in conflict and which records are absent. */
 export class RowIdentification {
@@ -40,12 +41,8 @@ export class RowIdentification {
       },
       scan: { set },
     } = this;
-    const { bundle, table } = target;
-    const judgesAbsence =
-      !set.incremental &&
-      !this.plan.keyless &&
-      (table.precedence?.staleAfterMs !== undefined || importsInto(bundle, table.root).some((each) => each.absent));
-    if (!judgesAbsence && target.identifiers.length < 2) return undefined;
+    const judges = !set.incremental && !this.plan.keyless && judgesAbsence(target);
+    if (!judges && target.identifiers.length < 2) return undefined;
     const { identified, allowed } = await attempt.database.one<{ identified: boolean; allowed: boolean }>(
       'select identified, allow_absent as allowed from catena.import_set s join catena.run_import i on i.id = s.run_import where s.id = $1',
       [set.id],
@@ -55,7 +52,7 @@ export class RowIdentification {
       attempt.database instanceof Rehearsal
         ? 'A real run would stop here, and ask for approval.'
         : askForApproval(attempt.claim.labels.run!);
-    if (judgesAbsence && set.totalRows === 0 && !(absent && allowed)) {
+    if (judges && set.totalRows === 0 && !(absent && allowed)) {
       return (
         absent && `${set.file}: it has no rows, so \`absent: ${absent.action}\` would remove every record. ${approve}`
       );
@@ -71,15 +68,18 @@ export class RowIdentification {
       set.id,
       this.mappings.map(({ field }) => field),
     );
-    await this.stage(tx, identities, (row) => judgesAbsence || !this.scan.isUnchanged(row));
+    const isSpared = (row: number): boolean =>
+      this.scan.isUnchanged(row) && (!judges || (this.plan.notesPresence && !this.scan.isArchived(row)));
+    if (judges) await this.stagePresent(identities);
+    await this.stage(tx, identities, (row) => !isSpared(row));
     // An unchanged row can be the rival of a changed one only where that has found its record by part of what it has.
-    if (!judgesAbsence && (await identities.hasPartialMatch()))
-      await this.stage(tx, identities, (row) => this.scan.isUnchanged(row));
+    if (target.identifiers.length > 1 && (await identities.hasPartialMatch()))
+      await this.stage(tx, identities, isSpared);
     if (target.identifiers.length > 1) await identities.recordConflicts();
-    if (judgesAbsence && this.unreadable > 0) {
+    if (judges && this.unreadable > 0) {
       if (absent)
         await set.addNote(tx, `Nothing was removed, since the key of ${this.unreadable} rows could not be read.`);
-    } else if (judgesAbsence) {
+    } else if (judges) {
       const { removed, supplied } = await identities.recordAbsences(absent);
       if (absent && !allowed && isPast(absent.max, removed, supplied)) {
         await tx.rollBack();
@@ -120,6 +120,15 @@ export class RowIdentification {
         return [row, new Rejection('possible_duplicate', message, column)];
       }),
     );
+  }
+
+  private async stagePresent(identities: Identities): Promise<void> {
+    const { presentRecords } = this.scan;
+    while (presentRecords.length > 0) {
+      const groups = presentRecords.splice(0, GROUPS_AT_ONCE);
+      await identities.addPresent(groups.map((ids) => Buffer.from(ids.toString('hex').replace(/.{32}/g, '$&\n'))));
+      this.attempt.reportProgress();
+    }
   }
 
   private async stage(tx: Transaction, identities: Identities, wanted: (row: number) => boolean): Promise<void> {

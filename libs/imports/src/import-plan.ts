@@ -8,15 +8,17 @@ import {
   type TableDefinition,
 } from '#definitions';
 import {
+  judgesAbsence,
   type Ranking,
   readArchivedFingerprints,
   readLeftoverFingerprints,
   readSoundFingerprints,
+  recordsCanStandIn,
   type WriteTarget,
 } from '#records';
 import type { Layout } from '#sources';
 import { isDiagnosed } from './diagnostics.js';
-import { KnownRows } from './known-rows.js';
+import { KnownRows, type KnownTable } from './known-rows.js';
 import { matchColumns, type MatchedColumns } from './match-columns.js';
 import { type Conventions, RowReader } from './row-reader.js';
 
@@ -28,8 +30,6 @@ export interface PlanBasis {
   leftovers: string[];
 }
 
-const NONE = Buffer.alloc(0);
-
 /** What an import will do with a source, once its header is known. */
 export class ImportPlan {
   readonly definition: ImportDefinition;
@@ -37,6 +37,8 @@ export class ImportPlan {
   readonly keyless: boolean;
   readonly target: WriteTarget;
   readonly columns: MatchedColumns;
+  /** Whether an unchanged row counts as present by the id of its record, with no need to read the row. */
+  readonly notesPresence: boolean;
 
   constructor(
     private readonly basis: PlanBasis,
@@ -62,6 +64,7 @@ export class ImportPlan {
       shared: importsInto(bundle, table.root).length > 1,
       omissions: layout.typed === true,
     };
+    this.notesPresence = judgesAbsence(this.target) && recordsCanStandIn(this.target, definition.absent);
   }
 
   reader(conventions?: Conventions): RowReader {
@@ -69,25 +72,19 @@ export class ImportPlan {
     return new RowReader(this.layout, this.columns, conventions, [supplier, mode, ranking]);
   }
 
-  async knownRows({ database, log }: Attempt, { mapHash }: RowReader): Promise<KnownRows> {
+  async knownRows({ database, log }: Attempt, { mapHash }: RowReader): Promise<KnownTable> {
     const {
       target,
       basis: { leftovers },
     } = this;
     if (this.keyless) {
-      return new KnownRows(
-        leftovers.length > 0 ? await readLeftoverFingerprints(database, target.table.root, leftovers) : NONE,
-        NONE,
-        true,
-      );
+      const left = leftovers.length > 0 ? await readLeftoverFingerprints(database, target.table.root, leftovers) : [];
+      return { live: new KnownRows(left, true), archived: new KnownRows([]) };
     }
     // With a self reference, any other row of the set can change what an unchanged row points to.
     const comparesAll = target.selfReferences.length > 0 || isDiagnosed(log, this.definition);
-    const live = comparesAll ? NONE : await readSoundFingerprints(database, target, mapHash);
-    return new KnownRows(
-      live,
-      target.bundle.archive.size > 0 ? await readArchivedFingerprints(database, target, mapHash) : NONE,
-      false,
-    );
+    const live = comparesAll ? [] : await readSoundFingerprints(database, target, mapHash, this.notesPresence);
+    const archived = target.bundle.archive.size > 0 ? await readArchivedFingerprints(database, target, mapHash) : [];
+    return { live: new KnownRows(live), archived: new KnownRows(archived) };
   }
 }

@@ -1,35 +1,76 @@
+import type { FingerprintGroup } from '#records';
 import { HashIndex } from './hash-index.js';
 
-/** The rows that the table already reflects, by their fingerprints. */
-export class KnownRows {
-  readonly words: Uint32Array;
-  private readonly index: HashIndex;
+const ID_BYTES = 16;
+
+interface Group {
+  /** Four words for each row: the hash of its bytes, then the hash of its key. */
+  words: Int32Array;
+  index: HashIndex;
   /** In a table with no key, a record stands for one row, however many are alike. */
-  private readonly unclaimed: Uint32Array | undefined;
+  unclaimed: Int32Array | undefined;
+  records: { ids: Buffer; claimed: Uint8Array } | undefined;
+}
 
-  /** The entries from here on are of archived records. */
-  readonly firstArchived: number;
+/** The rows that a table already reflects, by their fingerprints. */
+export class KnownRows {
+  readonly isEmpty: boolean;
+  /** By the first byte of a row's hash. */
+  private readonly groups = Array.from<Group | undefined>({ length: 256 });
 
-  constructor(live: Buffer, archived: Buffer, keyless: boolean) {
-    this.firstArchived = live.length / 16;
-    const fingerprints = archived.length === 0 ? live : Buffer.alloc(live.length + archived.length);
-    if (fingerprints !== live) archived.copy(fingerprints, live.copy(fingerprints));
-    this.words = new Uint32Array(fingerprints.buffer, fingerprints.byteOffset, fingerprints.length / 4);
-    const count = this.words.length / 4;
-    this.index = new HashIndex(this.words, 0, count);
-    this.unclaimed = keyless ? new Uint32Array(count) : undefined;
-    for (let entry = 0; entry < count; entry++) {
-      const first = this.index.add(entry);
-      if (this.unclaimed) this.unclaimed[first]!++;
+  constructor(groups: FingerprintGroup[], keyless = false) {
+    this.isEmpty = groups.length === 0;
+    for (const { rows, records } of groups) {
+      const { buffer, byteOffset } = rows.byteOffset % 4 === 0 ? rows : new Uint8Array(rows);
+      const count = rows.length / 16;
+      const words = new Int32Array(buffer, byteOffset, 4 * count);
+      const index = new HashIndex(words, 4, count);
+      const unclaimed = keyless ? new Int32Array(count) : undefined;
+      for (let entry = 0; entry < count; entry++) {
+        const first = index.add(entry);
+        if (unclaimed) unclaimed[first]!++;
+      }
+      this.groups[words[0]! & 255] = {
+        words,
+        index,
+        unclaimed,
+        records: records && { ids: records, claimed: new Uint8Array(count) },
+      };
     }
   }
 
-  /** The fingerprint's entry in `words` for a row with this hash, or -1. */
-  claim(low: number, high: number): number {
-    const entry = this.index.find(low, high);
-    if (entry === -1 || !this.unclaimed) return entry;
-    if (this.unclaimed[entry] === 0) return -1;
-    this.unclaimed[entry]!--;
-    return entry;
+  /** Whether a row with this hash is known. The hash of its key is then put at `keys[at]` and the word after. */
+  claim(low: number, high: number, keys: Int32Array, at: number): boolean {
+    const group = this.groups[low & 255];
+    const entry = group ? group.index.find(low, high) : -1;
+    if (entry === -1) return false;
+    const { words, unclaimed, records } = group!;
+    if (unclaimed) {
+      if (unclaimed[entry] === 0) return false;
+      unclaimed[entry]!--;
+    }
+    if (records) records.claimed[entry] = 1;
+    keys[at] = words[4 * entry + 2]!;
+    keys[at + 1] = words[4 * entry + 3]!;
+    return true;
   }
+
+  /** The ids of the records that rows have claimed, where the fingerprints came with them. This spends the list. */
+  claimedRecords(): Buffer[] {
+    return this.groups.flatMap((group) => {
+      if (!group?.records) return [];
+      const { ids, claimed } = group.records;
+      let size = 0;
+      for (let entry = 0; entry < claimed.length; entry++) {
+        if (!claimed[entry]) continue;
+        for (let byte = 0; byte < ID_BYTES; byte++) ids[size++] = ids[ID_BYTES * entry + byte]!;
+      }
+      return [ids.subarray(0, size)];
+    });
+  }
+}
+
+export interface KnownTable {
+  live: KnownRows;
+  archived: KnownRows;
 }

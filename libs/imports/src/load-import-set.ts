@@ -10,9 +10,10 @@ import {
   type Rows,
   SourceError,
 } from '#sources';
+import { hashRows } from './hash.js';
 import { ImportPlan, type PlanBasis } from './import-plan.js';
 import { ImportSet } from './import-set.js';
-import type { KnownRows } from './known-rows.js';
+import type { KnownTable } from './known-rows.js';
 import { checkDocuments, checkHeader, wantedColumns } from './match-columns.js';
 import type { ImportJob, OpenSource } from './open-source.js';
 import { Scan } from './scan.js';
@@ -78,7 +79,7 @@ async function storeFeed(
   const plan = new ImportPlan(loading, layout);
   const { table } = plan;
   const reader = plan.reader();
-  let known: KnownRows | undefined;
+  let known: KnownTable | undefined;
   const knowing = plan.knownRows(attempt, reader).then((rows) => (known = rows));
   knowing.catch(() => {});
 
@@ -97,9 +98,10 @@ async function storeFeed(
   });
   let scan = dryRun ? undefined : new Scan(set, reader);
   const storing: Promise<void>[] = [];
-  const hashed: [batch: number, rows: Rows][] = [];
-  const compareHashed = (table: KnownRows): void => {
-    for (const [batch, rows] of hashed.splice(0)) if (!scan?.compare(batch, rows, table)) scan = undefined;
+  const hashed: [batch: number, rows: Rows, hashes: Int32Array | undefined][] = [];
+  const compareHashed = (table: KnownTable): void => {
+    for (const [batch, rows, hashes] of hashed.splice(0))
+      if (!scan?.compare(batch, rows, table, hashes)) scan = undefined;
   };
   let batch = 0;
   for await (const { rows, firstLine } of batches) {
@@ -113,12 +115,13 @@ async function storeFeed(
       );
     }
     incremental?.see(rows, layout);
-    scan?.hash(rows);
-    hashed.push([batch++, rows]);
+    // Hashing is what can be done while the table's fingerprints are still on their way.
+    hashed.push([batch++, rows, known ? undefined : scan && hashRows(rows)]);
     if (known || hashed.length === BATCHES_READ_AHEAD) compareHashed(await knowing);
     attempt.reportProgress();
   }
   compareHashed(await knowing);
+  scan?.end(await knowing);
   await storing.at(-1);
 
   const { parts, documentColumns, seenColumns, ...summary } = feed.summary();

@@ -67,11 +67,17 @@ export class BatchPreparer {
     }
   }
 
+  /** How many of a batch's rows must be read. The rest are unchanged. */
+  countWanted(batch: number): number {
+    const [first, end] = this.scan.set.rowRange(batch);
+    let count = 0;
+    for (let row = first; row < end; row++) if (this.isWanted(row)) count++;
+    return count;
+  }
+
   async prepare(tx: Queryable, batch: number, pass: Pass): Promise<PreparedBatch> {
-    const { scan, duplicates, conflicts } = this;
+    const { scan, isWanted } = this;
     const [first, end] = scan.set.rowRange(batch);
-    const isWanted = (row: number): boolean =>
-      !scan.isUnchanged(row) || duplicates.lost(row) || (conflicts.size > 0 && conflicts.has(row));
     let rows = await scan.rows(batch, isWanted);
     const prepared: PreparedBatch = { records: [], count: 0, unloaded: [], unchanged: 0, skipped: 0 };
     const skipsKnown = this.plan.definition.mode === 'insert' && !this.plan.keyless;
@@ -98,6 +104,9 @@ export class BatchPreparer {
   forgetReferences(): void {
     for (const resolver of this.resolvers.values()) resolver.forget();
   }
+
+  private readonly isWanted = (row: number): boolean =>
+    !this.scan.isUnchanged(row) || this.duplicates.lost(row) || (this.conflicts.size > 0 && this.conflicts.has(row));
 
   /** Gives the rows that must be read. */
   private takeVerbatim(rows: Rows, pass: Pass, prepared: PreparedBatch): Rows {
@@ -152,7 +161,7 @@ export class BatchPreparer {
       columns.push({ slot: scan.reader.firstSlot.get(mapping)!, isText: holdsText(mapping), targets });
     }
 
-    const hashes = scan.hashBytes();
+    const hashes = scan.fingerprints(rows);
     const mapHash = scan.reader.mapHash.toString('hex');
     const listsOmissions = this.plan.target.omissions && pass.lead === undefined;
     let text = '';
@@ -161,8 +170,7 @@ export class BatchPreparer {
       const written = writeValues(columns, values, position);
       if (written instanceof Rejection) return unload(index, written);
       const line = rows.line(index);
-      const offset = scan.hashOffset(rows.ordinals[index]!);
-      const rowHashes = hashes.toString('hex', offset, offset + 16);
+      const rowHashes = hashes.toString('hex', 16 * index, 16 * index + 16);
       const omitted = listsOmissions ? this.omitted(allCells[index] as Cell[]) : '';
       text += `${pass.lead ?? line}\t${pass.ids.of(line)}\t\\\\x${rowHashes}${mapHash}${written}${this.lookups(values)}${omitted}\n`;
       prepared.count++;

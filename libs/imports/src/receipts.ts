@@ -36,6 +36,16 @@ export async function writeReceipt(tx: Transaction, { claim }: Attempt, receipt:
   );
 }
 
+/** For batches that commit with an earlier one, whose receipt has their counts, ids and history. */
+export async function writeJoinedReceipts(tx: Transaction, importSet: string, batches: number[]): Promise<void> {
+  if (batches.length === 0) return;
+  await tx.query(
+    `insert into catena.receipt (import_set, batch, first_id, last_id, ${rowOutcomes.join(', ')})
+     select $1, unnest($2::integer[]), $3, $3, ${rowOutcomes.map(() => 0).join(', ')}`,
+    [importSet, batches, '0'.repeat(32)],
+  );
+}
+
 /** How many rows each batch that has a receipt rejected. */
 export async function readReceipts(
   database: Queryable,

@@ -16,11 +16,10 @@ export async function scanImportSet(attempt: Attempt, set: ImportSet, plan: Impo
     const scan = new Scan(set, reader);
     const known = await plan.knownRows(attempt, reader);
     for await (const [batch, rows] of set.allRows()) {
-      scan.hash(rows);
       if (!scan.compare(batch, rows, known)) return undefined;
       onBatch();
     }
-    return scan;
+    return scan.end(known);
   }
 
   const plain = plan.reader();

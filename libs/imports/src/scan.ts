@@ -1,7 +1,7 @@
 import type { Cell, Rows } from '#sources';
-import { hasher } from './hash.js';
+import { hasher, hashRows } from './hash.js';
 import type { ImportSet } from './import-set.js';
-import type { KnownRows } from './known-rows.js';
+import type { KnownTable } from './known-rows.js';
 import type { RowReader } from './row-reader.js';
 
 const UNCHANGED = 1;
@@ -9,51 +9,49 @@ const ARCHIVED = 2;
 const VERBATIM = 4;
 const KEPT_BYTES = 48 << 20;
 
-/** One pass over an import set before any write: each row's fingerprint, and whether the table already has it. */
+/** One pass over an import set before any write: each row's keys, and whether the table already has the row. */
 export class Scan {
-  /** Four words for each row: the hash of its bytes, then the hash of its key. */
-  words = new Uint32Array(0);
-  /** Two words for each row: the hash of each identifier after the first. A hash of 0 is none. */
-  private otherKeys: Uint32Array[];
+  /** For each identifier, two words for each row: the hash of its values. A hash of 0 is none. */
+  keys: Int32Array[];
+  /** Sixteen bytes for each unchanged row's record, where the plan notes presence. */
+  presentRecords: Buffer[] = [];
   private flags = new Uint8Array(0);
   /** Rows that need writing, as far as they fit, so that most batches are never fetched back. */
   private readonly kept = new Map<number, Rows>();
   private keptBytes = 0;
-  /** The row that `words` and `flags` start at, in a scan that holds only a batch of another's. */
+  /** The row that `keys` and `flags` start at, in a scan that holds only a batch of another's. */
   private firstRow = 0;
 
   constructor(
     readonly set: ImportSet,
     readonly reader: RowReader,
   ) {
-    this.otherKeys = reader.identifiers.slice(1).map(() => new Uint32Array(0));
+    this.keys = Array.from({ length: Math.max(1, reader.identifiers.length) }, () => new Int32Array(0));
   }
 
-  /** The part that can be done while the table's fingerprints are still on their way. */
-  hash(rows: Rows): void {
-    this.makeRoom(rows.ordinals.at(-1)! + 1);
-    const hashes = new BigUint64Array(this.words.buffer);
-    rows.ordinals.forEach((row, index) => (hashes[2 * row] = hasher.h64Raw(rows.raw(index))));
-  }
-
-  /** Takes a batch that has been hashed. False where a value calls for a survey of its column; the scan is then of no use. */
-  compare(batch: number, rows: Rows, known: KnownRows): boolean {
-    const { words, flags, reader } = this;
-    for (const row of rows.ordinals) {
-      const entry = known.claim(words[4 * row]!, words[4 * row + 1]!);
-      if (entry === -1) continue;
-      // The record remembers its row's key too, so an unchanged row is never even parsed.
-      words[4 * row + 2] = known.words[4 * entry + 2]!;
-      words[4 * row + 3] = known.words[4 * entry + 3]!;
-      flags[row] = entry < known.firstArchived ? UNCHANGED : UNCHANGED | ARCHIVED;
+  /** False where a value calls for a survey of its column; the scan is then of no use. */
+  compare(batch: number, rows: Rows, { live, archived }: KnownTable, rowHashes?: Int32Array): boolean {
+    const { ordinals } = rows;
+    this.makeRoom(ordinals.at(-1)! + 1);
+    const { flags, reader } = this;
+    if (!live.isEmpty || !archived.isEmpty) {
+      // A fingerprint has its row's key too, so an unchanged row is never even parsed.
+      const [words, keys] = [rowHashes ?? hashRows(rows), this.keys[0]!];
+      for (let index = 0; index < ordinals.length; index++) {
+        const row = ordinals[index]!;
+        const low = words[2 * index]!;
+        const high = words[2 * index + 1]!;
+        if (live.claim(low, high, keys, 2 * row)) flags[row] = UNCHANGED;
+        else if (archived.claim(low, high, keys, 2 * row)) flags[row] = UNCHANGED | ARCHIVED;
+      }
     }
 
-    const hashes = [words, ...this.otherKeys].map(({ buffer }) => new BigUint64Array(buffer));
+    const hashes = this.keys.map(({ buffer }) => new BigUint64Array(buffer));
     const changed = rows.filter((row) => !this.isUnchanged(row));
     const hashKeys = (cells: Cell[], row: number): void => {
       for (let identifier = 0; identifier < reader.identifiers.length; identifier++) {
         const key = reader.keyOf(cells, identifier);
-        if (key !== undefined) hashes[identifier]![identifier === 0 ? 2 * row + 1 : row] = hasher.h64(key);
+        if (key !== undefined) hashes[identifier]![row] = hasher.h64(key);
       }
     };
     // A fingerprint holds only one key.
@@ -79,6 +77,12 @@ export class Scan {
     return !needsSurvey;
   }
 
+  /** Once every batch has been compared. */
+  end({ live }: KnownTable): this {
+    this.presentRecords = live.claimedRecords();
+    return this;
+  }
+
   isUnchanged(row: number): boolean {
     return (this.flags[row - this.firstRow]! & UNCHANGED) !== 0;
   }
@@ -89,13 +93,6 @@ export class Scan {
 
   isVerbatim(row: number): boolean {
     return (this.flags[row - this.firstRow]! & VERBATIM) !== 0;
-  }
-
-  /** Where the rows' hashes of an identifier are. */
-  keysOf(identifier: number): { words: Uint32Array; offset: number; stride: number } {
-    return identifier === 0
-      ? { words: this.words, offset: 2, stride: 4 }
-      : { words: this.otherKeys[identifier - 1]!, offset: 0, stride: 2 };
   }
 
   /** The batch's wanted rows, from memory where it has them all. Undefined where none is wanted. */
@@ -111,20 +108,23 @@ export class Scan {
     return any ? (kept ?? (await this.set.rows(batch))).filter(wanted) : undefined;
   }
 
-  /** Sixteen bytes for each row, from its `hashOffset`. */
-  hashBytes(): Buffer {
-    return Buffer.from(this.words.buffer);
-  }
-
-  hashOffset(row: number): number {
-    return 16 * (row - this.firstRow);
+  /** Sixteen bytes for each of these rows: the hash of its bytes, then of its key. */
+  fingerprints(rows: Rows): Buffer {
+    const [hashes, keys, words] = [hashRows(rows), this.keys[0]!, new Int32Array(4 * rows.count)];
+    rows.ordinals.forEach((row, index) => {
+      for (let word = 0; word < 2; word++) {
+        words[4 * index + word] = hashes[2 * index + word]!;
+        words[4 * index + 2 + word] = keys[2 * (row - this.firstRow) + word]!;
+      }
+    });
+    return Buffer.from(words.buffer);
   }
 
   /** What it has found of one batch, for another worker to `adopt`. */
   extract(batch: number): Buffer {
     const [first, end] = this.set.rowRange(batch);
     return Buffer.concat([
-      new Uint8Array(this.words.buffer, 16 * first, 16 * (end - first)),
+      new Uint8Array(this.keys[0]!.buffer, 8 * first, 8 * (end - first)),
       this.flags.subarray(first, end),
     ]);
   }
@@ -133,8 +133,8 @@ export class Scan {
     const [first, end] = this.set.rowRange(batch);
     const { buffer } = new Uint8Array(extracted);
     this.firstRow = first;
-    this.words = new Uint32Array(buffer, 0, 4 * (end - first));
-    this.flags = new Uint8Array(buffer, 16 * (end - first));
+    this.keys = [new Int32Array(buffer, 0, 2 * (end - first))];
+    this.flags = new Uint8Array(buffer, 8 * (end - first));
   }
 
   forget(batch: number): void {
@@ -144,12 +144,11 @@ export class Scan {
   private makeRoom(rows: number): void {
     if (rows <= this.flags.length) return;
     const capacity = Math.ceil(rows * 1.5);
-    const grown = <Items extends Uint32Array | Uint8Array>(items: Items, larger: Items): Items => (
+    const grown = <Items extends Int32Array | Uint8Array>(items: Items, larger: Items): Items => (
       larger.set(items),
       larger
     );
-    this.words = grown(this.words, new Uint32Array(4 * capacity));
     this.flags = grown(this.flags, new Uint8Array(capacity));
-    this.otherKeys = this.otherKeys.map((keys) => grown(keys, new Uint32Array(2 * capacity)));
+    this.keys = this.keys.map((keys) => grown(keys, new Int32Array(2 * capacity)));
   }
 }

@@ -2,7 +2,9 @@ import type { Attempt } from '#cluster';
 import { isEmpty } from '#records';
 import { BatchWriter } from './batch-writer.js';
 import type { Duplicates } from './duplicates.js';
+import { groupBatches } from './group-batches.js';
 import type { ImportPlan } from './import-plan.js';
+import type { ImportSet } from './import-set.js';
 import type { ImportJob } from './open-source.js';
 import { BatchPreparer } from './prepare-batch.js';
 import { readReceipts } from './receipts.js';
@@ -36,16 +38,9 @@ export async function writeBatches(
   // Receipts are all that a later attempt needs of an earlier one's shares.
   if (receipts.size > 0) await Crew.dropShares(attempt);
   const expectNew = keyless || (await isEmpty(attempt.database, target));
-  const writer = new BatchWriter(
-    attempt,
-    plan,
-    scan,
-    new BatchPreparer(attempt, plan, scan, duplicates, conflicts),
-    expectNew,
-  );
-  // A self reference may point to any row of the set, so such a set is written whole or not at all.
-  const groups =
-    target.selfReferences.length > 0 && set.totalRows > 0 ? [set.batches] : set.batches.map((batch) => [batch]);
+  const preparer = new BatchPreparer(attempt, plan, scan, duplicates, conflicts);
+  const writer = new BatchWriter(attempt, plan, scan, preparer, expectNew);
+  const groups = transactionsOf(plan, set, preparer, receipts);
 
   let crew: Crew | undefined;
   const pace = { began: Date.now(), written: 0, asked: 0 };
@@ -61,7 +56,8 @@ export async function writeBatches(
   async function write(batches: number[]): Promise<number> {
     const first = batches[0]!;
     if (receipts.has(first)) return receipts.get(first)!;
-    if (crew) return Number(await crew.do(`${set.id} ${first}`, writingShare(scan, duplicates, first)));
+    if (crew && batches.length === 1)
+      return Number(await crew.do(`${set.id} ${first}`, writingShare(scan, duplicates, first)));
     const { rejected } = await writer.write(batches);
     pace.written++;
     return rejected;
@@ -94,4 +90,21 @@ export async function writeBatches(
   } finally {
     await crew?.close();
   }
+}
+
+/** The batches that each transaction writes. One that has a receipt stands alone. */
+function transactionsOf(
+  { definition, target }: ImportPlan,
+  set: ImportSet,
+  preparer: BatchPreparer,
+  receipts: Map<number, number>,
+): number[][] {
+  const { batches, totalRows } = set;
+  // A self reference may point to any row of the set, so such a set is written whole or not at all.
+  if (target.selfReferences.length > 0 && totalRows > 0) return [batches];
+  const wanted = batches.map((batch) => (receipts.has(batch) ? Infinity : preparer.countWanted(batch)));
+  const mostRejected = batches.reduce((sum, batch) => sum + (receipts.get(batch) ?? wanted[batch]!), 0);
+  // Joining batches must not move where maxRejected stops an import.
+  if (isPast(definition.maxRejected, mostRejected, totalRows)) return batches.map((batch) => [batch]);
+  return groupBatches(wanted, definition.batchSize / 4);
 }

@@ -4,10 +4,11 @@ import { quote, type Transaction } from '#database';
 import { type Absent, type FieldDefinition, importsInto } from '#definitions';
 import { inClasses, sameValues, sqlType, tableSql } from './columns.js';
 import type { CopyLines } from './stage.js';
-import type { WriteTarget } from './write-target.js';
+import { keepsSql, type WriteTarget } from './write-target.js';
 
 const ROWS = 'pg_temp.sys_identities';
 const CLAIMS = 'pg_temp.sys_claims';
+const PRESENT = 'pg_temp.sys_present';
 const REMOVAL_BATCH = 10_000;
 
 export interface Absences {
@@ -15,6 +16,20 @@ export interface Absences {
   supplied: number;
   /** Those of them that would be retired or deleted. */
   removed: number;
+}
+
+/** Whether it matters to any import of the table that a record has left a feed. */
+export const judgesAbsence = ({ bundle, table }: WriteTarget): boolean =>
+  table.precedence?.staleAfterMs !== undefined || importsInto(bundle, table.root).some(({ absent }) => absent);
+
+/** Whether an unchanged row's record is sure to have the row's values of the `within` fields, so that the row need not be read. */
+export function recordsCanStandIn(target: WriteTarget, absent: Absent | undefined): boolean {
+  return target.mappings.every(
+    (mapping) =>
+      !absent?.within.includes(mapping.field.name) ||
+      target.identifiers.every((fields) => fields.includes(mapping.field)) ||
+      (!target.ranking && keepsSql(target, mapping) === '(false)'),
+  );
 }
 
 /** A temporary table of rows' identifying values. */
@@ -33,7 +48,8 @@ export class Identities {
   ): Promise<Identities> {
     const columns = fields.map((field) => `${quote(field.name)} ${sqlType(field)}`);
     await tx.query(
-      `create temp table ${ROWS} (sys_row integer, sys_line integer, sys_contends boolean, ${columns.join(', ')}) on commit drop`,
+      `create temp table ${ROWS} (sys_row integer, sys_line integer, sys_contends boolean, ${columns.join(', ')}) on commit drop;
+       create temp table ${PRESENT} (id uuid) on commit drop`,
     );
     return new Identities(tx, target, importSet);
   }
@@ -41,6 +57,11 @@ export class Identities {
   /** Each line: the row's number and line, whether it is to be written, and a value for each field. */
   add(rows: CopyLines): Promise<void> {
     return this.tx.copy(ROWS, rows);
+  }
+
+  /** Each line: the id of a record whose row is unchanged, and so is not added. */
+  addPresent(ids: CopyLines): Promise<void> {
+    return this.tx.copy(PRESENT, ids);
   }
 
   /** Finds every record that any of each row's identifiers points to. */
@@ -52,7 +73,7 @@ export class Identities {
        from ${ROWS} s join ${tableSql(table.root)} t on ${sameValues(fields, 't', 's')}`,
     );
     await this.tx.query(
-      `set local work_mem = '64MB'; set local default_statistics_target = 10; analyze ${ROWS};
+      `set local work_mem = '64MB'; set local default_statistics_target = 10; analyze ${ROWS}, ${PRESENT};
        drop table if exists ${CLAIMS}; create temp table ${CLAIMS} on commit drop as ${matches.join(' union all ')}; analyze ${CLAIMS}`,
     );
   }
@@ -89,8 +110,10 @@ export class Identities {
   async recordAbsences(absent: Absent | undefined): Promise<Absences> {
     const { bundle, table, supplier, mappings } = this.target;
     const within = (absent?.within ?? []).map((name) => mappings.find(({ field }) => field.name === name)!.field);
+    const parents = within.map(({ name }) => quote(name)).join(', ');
+    const covered = `select ${parents} from ${ROWS} union select ${parents} from ${tableSql(table.root)} where sys_id in (table ${PRESENT})`;
     const inScope =
-      within.length === 0 ? 'true' : `exists (select from ${ROWS} s where ${sameValues(within, 't', 's')})`;
+      within.length === 0 ? 'true' : `exists (select from (${covered}) s where ${sameValues(within, 't', 's')})`;
     const isLast = absent ? isLastSupplierSql(this.target) : 'false';
     // Records that refer to each other must go together, or the batch size would decide which of them can.
     const linked = [...bundle.tables.values()].some(
@@ -104,7 +127,8 @@ export class Identities {
       `with gone as materialized (
          select sys_id, ${isLast} as removed from ${tableSql(table.root)} t
          where (${supplier} = any(t.sys_suppliers) or -${supplier} = any(t.sys_suppliers) and ${isLast}) and ${inClasses(table, 't')}
-           and ${inScope} and not exists (select from ${CLAIMS} where id = t.sys_id)),
+           and ${inScope} and not exists (select from ${PRESENT} where id = t.sys_id)
+           and not exists (select from ${CLAIMS} where id = t.sys_id)),
        listed as (
          insert into catena.absence select $1, -1 - ${linked ? 0 : `position / ${REMOVAL_BATCH}`}, array_agg(sys_id order by sys_id)
          from (select sys_id, row_number() over (order by sys_id) - 1 as position from gone) numbered group by 2)

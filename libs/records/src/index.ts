@@ -16,8 +16,13 @@ export { findArchivedRivals } from './archived-rows.js';
 export { dropByMode } from './modes.js';
 export { findArchivedTargets, isArchivable } from './find-archived.js';
 export { type BatchPlace, versionSql } from './changes.js';
-export { readArchivedFingerprints, readLeftoverFingerprints, readSoundFingerprints } from './fingerprints.js';
-export { type Absences, Identities } from './identify.js';
+export {
+  type FingerprintGroup,
+  readArchivedFingerprints,
+  readLeftoverFingerprints,
+  readSoundFingerprints,
+} from './fingerprints.js';
+export { type Absences, Identities, judgesAbsence, recordsCanStandIn } from './identify.js';
 export {
   createTargets,
   findCaseTwins,

@@ -10,7 +10,7 @@ export interface Match {
   index: number;
   matches: number;
   id: string;
-  /** A hash of the values that the target was found by. While it holds, the reference would resolve as it did. */
+  /** A hash of the target's id and the values that it was found by. While it holds, the reference would resolve as it did. */
   witness: string;
 }
 
@@ -42,7 +42,7 @@ export const partsSql = ({ by }: ReferenceMapping, alias: string): string =>
   by.map((_, index) => `${alias}.part_${index}`).join(', ');
 
 export const witnessSql = (mapping: ReferenceMapping, alias: string): string =>
-  `int8send(hash_record_extended(row(${partsSql(mapping, alias)}), 0))`;
+  `int8send(hash_record_extended(row(${alias}.sys_id, ${partsSql(mapping, alias)}), 0))`;
 
 /** The lookups as a table `wanted`, of `part_N` and `place`. */
 export function wantedSql({ by }: ReferenceMapping, lookups: Lookup[]): { sql: string; params: string[][] } {

@@ -84,6 +84,10 @@ function mergeSql(target: WriteTarget): string {
   const record = `t.*, t.ctid as sys_place, t.xmin as sys_xmin, ${versionSql('t')} as sys_was, ${isSealed('t')} as sys_sealed`;
   // Each `offset 0` has its values worked out once, however often they are used.
   const offers = ranking ? `lateral (select ${offersSql(bundle, table, ranking.suppliers)} as offers offset 0) o,` : '';
+  const agreements = `agreed as (
+    insert into catena.agreement select distinct on (sys_record) ${target.supplier}, sys_record, sys_xmin, sys_fingerprint
+    from compared where sys_seen = '' and sys_noted = '' and not sys_stale order by sys_record
+    on conflict (supplier, record_id) do update set record_xmin = excluded.record_xmin, fingerprint = excluded.fingerprint),`;
 
   return `
     with compared as materialized (
@@ -102,6 +106,7 @@ function mergeSql(target: WriteTarget): string {
       from compared c
       where (c.sys_seen <> '' or c.sys_noted <> '' or c.sys_stale) and t.ctid = c.sys_place and t.xmin = c.sys_xmin
       returning 1),
+    ${shared ? agreements : ''}
     history as (
       insert into catena.change (import_set, batch, line, record_id, was_updated_at, was_version, replaced)
       select $1, $2, sys_line, sys_record, sys_updated_at, sys_was,

@@ -192,6 +192,13 @@ CREATE TABLE catena.absence (
     records uuid[] NOT NULL
 );
 
+CREATE TABLE catena.agreement (
+    supplier integer NOT NULL,
+    record_id uuid NOT NULL,
+    record_xmin xid NOT NULL,
+    fingerprint bytea NOT NULL
+);
+
 CREATE TABLE catena.archive_count (
     job bigint NOT NULL,
     table_name text NOT NULL,
@@ -801,17 +808,20 @@ CREATE TABLE public.visit (
 COPY catena.absence (import_set, batch, records) FROM stdin;
 \.
 
+COPY catena.agreement (supplier, record_id, record_xmin, fingerprint) FROM stdin;
+\.
+
 COPY catena.archive_count (job, table_name, action, records) FROM stdin;
 5	ticket	archived	2
 \.
 
 COPY catena.archive_job (id, rule, kind, created_at) FROM stdin;
-5	closed	archive	2027-01-04 06:36:39.869783+00
+5	closed	archive	2027-01-04 14:06:48.921592+00
 \.
 
 COPY catena.archive_log (record_id, root_id, archived_at, key_hash, rule, table_name, fingerprint, original) FROM stdin;
-01a2df6a-102c-741c-9b3d-9e6400000002	\N	2027-01-04 06:36:39.881252+00	-3670598878359251130	closed	ticket	\\xa00201b6dd257f67049b17fabe7ebbbd7e31f8a1b03acba309e510b4576106b5	{"number":1,"state":"closed","owner":"01a2df6a-1013-7192-8f7d-061f00000002","sys_created_at":"2027-01-04T06:36:39.852254+00:00","sys_updated_at":"2027-01-04T06:36:39.852254+00:00","sys_retired_at":null,"sys_import_set":2,"sys_suppliers":[1743483357],"sys_offers":null}
-01a2df6a-102c-741c-9b3d-9e6400000004	\N	2027-01-04 06:36:39.881252+00	-6566953864026435689	closed	ticket	\\x2294f40417bd06f28759e97cb5aa04117e31f8a1b03acba383b361ef8431908d	{"number":3,"state":"closed","owner":"01a2df6a-1013-7192-8f7d-061f00000003","sys_created_at":"2027-01-04T06:36:39.852254+00:00","sys_updated_at":"2027-01-04T06:36:39.852254+00:00","sys_retired_at":null,"sys_import_set":2,"sys_suppliers":[1743483357],"sys_offers":null}
+01a2e106-3036-7081-b707-71a900000002	\N	2027-01-04 14:06:48.93671+00	-3670598878359251130	closed	ticket	\\xa00201b6dd257f67049b17fabe7ebbbd7e31f8a1b03acba30c7ce13250bd7976	{"number":1,"state":"closed","owner":"01a2e106-3000-7495-bd39-d3ee00000002","sys_created_at":"2027-01-04T14:06:48.886447+00:00","sys_updated_at":"2027-01-04T14:06:48.886447+00:00","sys_retired_at":null,"sys_import_set":2,"sys_suppliers":[1743483357],"sys_offers":null}
+01a2e106-3036-7081-b707-71a900000004	\N	2027-01-04 14:06:48.93671+00	-6566953864026435689	closed	ticket	\\x2294f40417bd06f28759e97cb5aa04117e31f8a1b03acba371f4dad0d0ebeb69	{"number":3,"state":"closed","owner":"01a2e106-3000-7495-bd39-d3ee00000003","sys_created_at":"2027-01-04T14:06:48.886447+00:00","sys_updated_at":"2027-01-04T14:06:48.886447+00:00","sys_retired_at":null,"sys_import_set":2,"sys_suppliers":[1743483357],"sys_offers":null}
 \.
 
 COPY catena.archive_rule (name, schedule, next_run_at) FROM stdin;
@@ -823,31 +833,31 @@ ticket	retain
 \.
 
 COPY catena.attempt (id, task_id, phase, due_at, from_beginning, reached, node_id, started_at, progressed_at, ended_at, outcome, message) FROM stdin;
-1	1	transform	2027-01-04 06:36:39.785276+00	f	2	2	2027-01-04 06:36:39.807979+00	2027-01-04 06:36:39.83174+00	2027-01-04 06:36:39.83174+00	succeeded	\N
-2	2	\N	2027-01-04 06:36:39.831323+00	f	0	1	2027-01-04 06:36:39.837383+00	2027-01-04 06:36:39.841091+00	2027-01-04 06:36:39.841091+00	succeeded	\N
-3	3	transform	2027-01-04 06:36:39.835968+00	f	2	2	2027-01-04 06:36:39.844417+00	2027-01-04 06:36:39.856209+00	2027-01-04 06:36:39.856209+00	succeeded	\N
-4	4	\N	2027-01-04 06:36:39.856013+00	f	0	1	2027-01-04 06:36:39.85907+00	2027-01-04 06:36:39.862221+00	2027-01-04 06:36:39.862221+00	succeeded	\N
-5	5	\N	2027-01-04 06:36:39.869783+00	f	1	2	2027-01-04 06:36:39.87339+00	2027-01-04 06:36:39.893008+00	2027-01-04 06:36:39.893008+00	succeeded	\N
-6	6	transform	2027-01-04 06:36:39.898138+00	f	2	2	2027-01-04 06:36:39.904084+00	2027-01-04 06:36:39.914658+00	2027-01-04 06:36:39.914658+00	succeeded	\N
-7	7	\N	2027-01-04 06:36:39.914313+00	f	0	1	2027-01-04 06:36:39.917515+00	2027-01-04 06:36:39.921965+00	2027-01-04 06:36:39.921965+00	succeeded	\N
-8	8	post-import	2027-01-04 06:36:39.917112+00	f	1	2	2027-01-04 06:36:39.928273+00	2027-01-04 06:36:40.166565+00	2027-01-04 06:36:40.166565+00	abandoned	Node worker-1 died while running it; a user thread never restarts unasked.
-9	9	\N	2027-01-04 06:36:40.165169+00	f	0	1	2027-01-04 06:36:40.173394+00	2027-01-04 06:36:40.17699+00	2027-01-04 06:36:40.17699+00	succeeded	\N
-10	10	\N	2027-01-04 06:36:40.186149+00	f	0	\N	\N	2027-01-04 06:36:40.186149+00	\N	\N	\N
+1	1	transform	2027-01-04 14:06:48.718903+00	f	2	2	2027-01-04 14:06:48.786667+00	2027-01-04 14:06:48.843436+00	2027-01-04 14:06:48.843436+00	succeeded	\N
+2	2	\N	2027-01-04 14:06:48.842801+00	f	0	1	2027-01-04 14:06:48.854545+00	2027-01-04 14:06:48.8582+00	2027-01-04 14:06:48.8582+00	succeeded	\N
+3	3	transform	2027-01-04 14:06:48.850763+00	f	2	2	2027-01-04 14:06:48.863762+00	2027-01-04 14:06:48.891957+00	2027-01-04 14:06:48.891957+00	succeeded	\N
+4	4	\N	2027-01-04 14:06:48.891659+00	f	0	1	2027-01-04 14:06:48.898085+00	2027-01-04 14:06:48.904254+00	2027-01-04 14:06:48.904254+00	succeeded	\N
+5	5	\N	2027-01-04 14:06:48.921592+00	f	1	2	2027-01-04 14:06:48.929018+00	2027-01-04 14:06:48.961445+00	2027-01-04 14:06:48.961445+00	succeeded	\N
+6	6	transform	2027-01-04 14:06:48.977725+00	f	2	2	2027-01-04 14:06:48.987894+00	2027-01-04 14:06:49.017687+00	2027-01-04 14:06:49.017687+00	succeeded	\N
+7	7	\N	2027-01-04 14:06:49.017268+00	f	0	1	2027-01-04 14:06:49.026344+00	2027-01-04 14:06:49.037697+00	2027-01-04 14:06:49.037697+00	succeeded	\N
+8	8	post-import	2027-01-04 14:06:49.025612+00	f	1	2	2027-01-04 14:06:49.048869+00	2027-01-04 14:06:49.389338+00	2027-01-04 14:06:49.389338+00	abandoned	Node worker-1 died while running it; a user thread never restarts unasked.
+9	9	\N	2027-01-04 14:06:49.382053+00	f	0	1	2027-01-04 14:06:49.403262+00	2027-01-04 14:06:49.412137+00	2027-01-04 14:06:49.412137+00	succeeded	\N
+10	10	\N	2027-01-04 14:06:49.435792+00	f	0	\N	\N	2027-01-04 14:06:49.435792+00	\N	\N	\N
 \.
 
 COPY catena.audit (id, "time", actor, role, address, action, details, outcome) FROM stdin;
-1	2027-01-04 06:36:39.7318+00	CATENA_TOKEN	admin	127.0.0.1	PUT /definitions	{"version":1}	ok
-2	2027-01-04 06:36:39.783348+00	CATENA_TOKEN	admin	127.0.0.1	POST /chains/desk/runs	{"id":"1","version":1}	ok
-3	2027-01-04 06:36:39.868872+00	CATENA_TOKEN	admin	127.0.0.1	POST /archive/rules/closed/run	{"dryRun":false,"id":"5"}	ok
-4	2027-01-04 06:36:39.897603+00	CATENA_TOKEN	admin	127.0.0.1	POST /chains/nightly/runs	{"id":"2","version":1}	ok
-5	2027-01-04 06:36:39.908175+00	CATENA_TOKEN	admin	127.0.0.1	POST /sql	{"query":"select line from note"}	ok
-6	2027-01-04 06:36:39.948755+00	CATENA_TOKEN	admin	127.0.0.1	POST /sql	{"query":"select line from note"}	ok
-7	2027-01-04 06:36:39.969588+00	CATENA_TOKEN	admin	127.0.0.1	POST /sql	{"query":"select line from note"}	ok
-8	2027-01-04 06:36:39.988156+00	CATENA_TOKEN	admin	127.0.0.1	POST /sql	{"query":"select line from note"}	ok
-9	2027-01-04 06:36:40.008548+00	CATENA_TOKEN	admin	127.0.0.1	POST /sql	{"query":"select line from note"}	ok
-10	2027-01-04 06:36:40.029046+00	CATENA_TOKEN	admin	127.0.0.1	POST /sql	{"query":"select line from note"}	ok
-11	2027-01-04 06:36:40.182377+00	CATENA_TOKEN	admin	127.0.0.1	POST /events	{"name":"noted","parm1":"due","id":"1"}	ok
-12	2027-01-04 06:36:40.188702+00	CATENA_TOKEN	admin	127.0.0.1	POST /events	{"name":"noted","parm1":"later","delay":"2s","id":"2"}	ok
+1	2027-01-04 14:06:48.604224+00	CATENA_TOKEN	admin	127.0.0.1	PUT /definitions	{"version":1}	ok
+2	2027-01-04 14:06:48.712559+00	CATENA_TOKEN	admin	127.0.0.1	POST /chains/desk/runs	{"id":"1","version":1}	ok
+3	2027-01-04 14:06:48.918031+00	CATENA_TOKEN	admin	127.0.0.1	POST /archive/rules/closed/run	{"dryRun":false,"id":"5"}	ok
+4	2027-01-04 14:06:48.975083+00	CATENA_TOKEN	admin	127.0.0.1	POST /chains/nightly/runs	{"id":"2","version":1}	ok
+5	2027-01-04 14:06:48.993824+00	CATENA_TOKEN	admin	127.0.0.1	POST /sql	{"query":"select line from note"}	ok
+6	2027-01-04 14:06:49.03432+00	CATENA_TOKEN	admin	127.0.0.1	POST /sql	{"query":"select line from note"}	ok
+7	2027-01-04 14:06:49.075994+00	CATENA_TOKEN	admin	127.0.0.1	POST /sql	{"query":"select line from note"}	ok
+8	2027-01-04 14:06:49.121267+00	CATENA_TOKEN	admin	127.0.0.1	POST /sql	{"query":"select line from note"}	ok
+9	2027-01-04 14:06:49.162286+00	CATENA_TOKEN	admin	127.0.0.1	POST /sql	{"query":"select line from note"}	ok
+10	2027-01-04 14:06:49.205175+00	CATENA_TOKEN	admin	127.0.0.1	POST /sql	{"query":"select line from note"}	ok
+11	2027-01-04 14:06:49.429658+00	CATENA_TOKEN	admin	127.0.0.1	POST /events	{"name":"noted","parm1":"due","id":"1"}	ok
+12	2027-01-04 14:06:49.447369+00	CATENA_TOKEN	admin	127.0.0.1	POST /events	{"name":"noted","parm1":"later","delay":"2s","id":"2"}	ok
 \.
 
 COPY catena.callback_token (hash, run_import, attempt_id, used_at, error) FROM stdin;
@@ -865,12 +875,12 @@ COPY catena.cleared_link (record_id, field, table_name, target_id, fingerprint) 
 \.
 
 COPY catena.cluster (id, public_url, reader_password, property_changes) FROM stdin;
-5788dd2e-06ef-4267-886f-551ec236dbc6	http://127.0.0.1:23340	eee5b8f6-9c3a-490c-8f07-ed085c4c4c6a	0
+bb242912-93a7-427b-8df0-cc3dfc91df1a	http://127.0.0.1:24172	f2913403-123e-4e5c-a6db-ad3c5b01f65c	0
 \.
 
 COPY catena.event (id, name, queue, record, parm1, parm2, payload, idempotency_key, later, created_at, due_at, state, undispatched, task_id, max_batch, alone, done, failures, error, ended_at) FROM stdin;
-1	noted	events	\N	due	\N	\N	\N	\N	2027-01-04 06:36:40.183332+00	2027-01-04 06:36:40.184438+00	ready	f	10	\N	f	{}	0	\N	\N
-2	noted	events	\N	later	\N	\N	\N	\N	2027-01-04 06:36:40.189265+00	2027-01-04 06:36:42.189781+00	ready	t	\N	\N	f	{}	0	\N	\N
+1	noted	events	\N	due	\N	\N	\N	\N	2027-01-04 14:06:49.431442+00	2027-01-04 14:06:49.432781+00	ready	f	10	\N	f	{}	0	\N	\N
+2	noted	events	\N	later	\N	\N	\N	\N	2027-01-04 14:06:49.450203+00	2027-01-04 14:06:51.450862+00	ready	t	\N	\N	f	{}	0	\N	\N
 \.
 
 COPY catena.identity_conflict (import_set, row_number, records, other_line) FROM stdin;
@@ -883,20 +893,20 @@ COPY catena.import_chunk (import_set, batch, first_row, first_line, bytes) FROM 
 \.
 
 COPY catena.import_set (id, run_import, table_name, keyless, file, layout, total_rows, notes, discarded, take_back, created_at, parts, incremental, mark_key, mark, mark_slack_ms, pruned, data_source, identified) FROM stdin;
-1	1	person	f	people.csv	{"delimiter":",","columns":["login","name"],"headerLine":1,"rowsAbove":0,"trailingDelimiter":false,"spaced":false,"guarded":false}	2	{}	f	f	2027-01-04 06:36:39.82045+00	[{"name":"people.csv","unit":"line","firstRow":0,"linesBefore":0}]	f	\N	\N	0	f	people	f
-2	2	ticket	f	tickets.csv	{"delimiter":",","columns":["number","state","owner"],"headerLine":1,"rowsAbove":0,"trailingDelimiter":false,"spaced":false,"guarded":false}	3	{}	f	f	2027-01-04 06:36:39.848646+00	[{"name":"tickets.csv","unit":"line","firstRow":0,"linesBefore":0}]	f	\N	\N	0	f	tickets	f
-3	3	visit	t	visits.csv	{"delimiter":",","columns":["place"],"headerLine":1,"rowsAbove":0,"trailingDelimiter":false,"spaced":false,"guarded":false}	2	{}	f	f	2027-01-04 06:36:39.908444+00	[{"name":"visits.csv","unit":"line","firstRow":0,"linesBefore":0}]	f	\N	\N	0	f	visits	f
+1	1	person	f	people.csv	{"delimiter":",","columns":["login","name"],"headerLine":1,"rowsAbove":0,"trailingDelimiter":false,"spaced":false,"guarded":false}	2	{}	f	f	2027-01-04 14:06:48.808159+00	[{"name":"people.csv","unit":"line","firstRow":0,"linesBefore":0}]	f	\N	\N	0	f	people	f
+2	2	ticket	f	tickets.csv	{"delimiter":",","columns":["number","state","owner"],"headerLine":1,"rowsAbove":0,"trailingDelimiter":false,"spaced":false,"guarded":false}	3	{}	f	f	2027-01-04 14:06:48.872637+00	[{"name":"tickets.csv","unit":"line","firstRow":0,"linesBefore":0}]	f	\N	\N	0	f	tickets	f
+3	3	visit	t	visits.csv	{"delimiter":",","columns":["place"],"headerLine":1,"rowsAbove":0,"trailingDelimiter":false,"spaced":false,"guarded":false}	2	{}	f	f	2027-01-04 14:06:48.997701+00	[{"name":"visits.csv","unit":"line","firstRow":0,"linesBefore":0}]	f	\N	\N	0	f	visits	f
 \.
 
 COPY catena.log (id, run_id, "time", level, import, attempt_id, node, message, data) FROM stdin;
-1	1	2027-01-04 06:36:39.795+00	info	\N	\N	orchestrator	Run running	\N
-2	1	2027-01-04 06:36:39.841+00	info	people	\N	orchestrator	Import succeeded	\N
-3	1	2027-01-04 06:36:39.862+00	info	tickets	\N	orchestrator	Import succeeded	\N
-4	1	2027-01-04 06:36:39.863+00	info	\N	\N	orchestrator	Run succeeded	\N
-5	2	2027-01-04 06:36:39.901+00	info	\N	\N	orchestrator	Run running	\N
-6	2	2027-01-04 06:36:40.169+00	warn	visits	8	orchestrator	Node worker-1 died while running it; a user thread never restarts unasked.	\N
-7	2	2027-01-04 06:36:40.177+00	error	visits	\N	orchestrator	Import stalled (abandoned). Mend it with: catena resume 2	\N
-8	2	2027-01-04 06:36:40.177+00	error	\N	\N	orchestrator	Run stalled	\N
+1	1	2027-01-04 14:06:48.748+00	info	\N	\N	orchestrator	Run running	\N
+2	1	2027-01-04 14:06:48.859+00	info	people	\N	orchestrator	Import succeeded	\N
+3	1	2027-01-04 14:06:48.905+00	info	tickets	\N	orchestrator	Import succeeded	\N
+4	1	2027-01-04 14:06:48.905+00	info	\N	\N	orchestrator	Run succeeded	\N
+5	2	2027-01-04 14:06:48.985+00	info	\N	\N	orchestrator	Run running	\N
+6	2	2027-01-04 14:06:49.397+00	warn	visits	8	orchestrator	Node worker-1 died while running it; a user thread never restarts unasked.	\N
+7	2	2027-01-04 14:06:49.417+00	error	visits	\N	orchestrator	Import stalled (abandoned). Mend it with: catena resume 2	\N
+8	2	2027-01-04 14:06:49.418+00	error	\N	\N	orchestrator	Run stalled	\N
 \.
 
 COPY catena.migration (number) FROM stdin;
@@ -910,18 +920,19 @@ COPY catena.migration (number) FROM stdin;
 8
 9
 10
+11
 \.
 
 COPY catena.migration_table (migration, table_name, state, total, copied, after_time, after_id, progressed_at) FROM stdin;
 \.
 
 COPY catena.node (id, name, role, pid, joined_at, left_at) FROM stdin;
-1	orchestrator	orchestrator	28865	2027-01-04 06:36:38.674492+00	\N
-2	worker-1	worker	28905	2027-01-04 06:36:39.658557+00	2027-01-04 06:36:40.165169+00
+1	orchestrator	orchestrator	18972	2027-01-04 14:06:46.834393+00	\N
+2	worker-1	worker	19049	2027-01-04 14:06:48.461949+00	2027-01-04 14:06:49.382053+00
 \.
 
 COPY catena.origin (server, written_in) FROM stdin;
-7726837707878805656	725
+7726953700445440511	725
 \.
 
 COPY catena.property (name, scope, value) FROM stdin;
@@ -934,9 +945,9 @@ events	scheduler	8	3	f
 \.
 
 COPY catena.receipt (import_set, batch, inserted, updated, unchanged, skipped, rejected, written_in, first_id, last_id, left_in_place, removed, reverted, left_examples) FROM stdin;
-1	0	2	0	0	0	0	739	01a2df6a-1013-7192-8f7d-061f00000000	01a2df6a-1013-7192-8f7d-061fffffffff	\N	0	0	\N
-2	0	3	0	0	0	0	746	01a2df6a-102c-741c-9b3d-9e6400000000	01a2df6a-102c-741c-9b3d-9e64ffffffff	\N	0	0	\N
-3	0	2	0	0	0	0	764	01a2df6a-1067-7598-b89b-7e3200000000	01a2df6a-1067-7598-b89b-7e32ffffffff	\N	0	0	\N
+1	0	2	0	0	0	0	739	01a2e106-3000-7495-bd39-d3ee00000000	01a2e106-3000-7495-bd39-d3eeffffffff	\N	0	0	\N
+2	0	3	0	0	0	0	746	01a2e106-3036-7081-b707-71a900000000	01a2e106-3036-7081-b707-71a9ffffffff	\N	0	0	\N
+3	0	2	0	0	0	0	765	01a2e106-30b4-772f-ab3a-208200000000	01a2e106-30b4-772f-ab3a-2082ffffffff	\N	0	0	\N
 \.
 
 COPY catena.reference_migration (name, kind, task_id, planned_at, completed_at, unsettled) FROM stdin;
@@ -952,15 +963,15 @@ COPY catena.restored_record (record_id, held_until) FROM stdin;
 \.
 
 COPY catena.run (id, chain, version, state, trigger, only_import, message, created_at, started_at, ended_at, idempotency_key, pruned, dry_run, undo_task) FROM stdin;
-1	desk	1	succeeded	manual	\N	\N	2027-01-04 06:36:39.785276+00	2027-01-04 06:36:39.792253+00	2027-01-04 06:36:39.861019+00	\N	f	f	\N
-2	nightly	1	stalled	manual	\N	\N	2027-01-04 06:36:39.898138+00	2027-01-04 06:36:39.900403+00	2027-01-04 06:36:40.176187+00	\N	f	f	\N
+1	desk	1	succeeded	manual	\N	\N	2027-01-04 14:06:48.718903+00	2027-01-04 14:06:48.740589+00	2027-01-04 14:06:48.902664+00	\N	f	f	\N
+2	nightly	1	stalled	manual	\N	\N	2027-01-04 14:06:48.977725+00	2027-01-04 14:06:48.981756+00	2027-01-04 14:06:49.411147+00	\N	f	f	\N
 \.
 
 COPY catena.run_import (id, run_id, name, state, step, task_id, reason, message, passed_over, reruns, stall_after_ms, deadline_at, started_at, ended_at, upload, full_read, allow_absent, preview, revision) FROM stdin;
-1	1	people	succeeded	import	\N	\N	\N	f	0	900000	\N	2027-01-04 06:36:39.795122+00	2027-01-04 06:36:39.839606+00	\N	f	f	\N	4
-2	1	tickets	succeeded	import	\N	\N	\N	f	0	900000	\N	2027-01-04 06:36:39.840695+00	2027-01-04 06:36:39.860355+00	\N	f	f	\N	6
+1	1	people	succeeded	import	\N	\N	\N	f	0	900000	\N	2027-01-04 14:06:48.742701+00	2027-01-04 14:06:48.856618+00	\N	f	f	\N	4
+2	1	tickets	succeeded	import	\N	\N	\N	f	0	900000	\N	2027-01-04 14:06:48.857656+00	2027-01-04 14:06:48.902196+00	\N	f	f	\N	6
 4	2	sites	pending	import	\N	\N	\N	f	0	900000	\N	\N	\N	\N	f	f	\N	8
-3	2	visits	stalled	post-import	8	abandoned	Node worker-1 died while running it; a user thread never restarts unasked.	f	0	900000	2027-01-05 06:36:39.919765+00	2027-01-04 06:36:39.901118+00	2027-01-04 06:36:40.174819+00	\N	f	f	\N	11
+3	2	visits	stalled	post-import	8	abandoned	Node worker-1 died while running it; a user thread never restarts unasked.	f	0	900000	2027-01-05 14:06:49.032282+00	2027-01-04 14:06:48.982903+00	2027-01-04 14:06:49.406142+00	\N	f	f	\N	11
 \.
 
 COPY catena.script_state (run_import, phase, state) FROM stdin;
@@ -971,7 +982,7 @@ COPY catena.share (task_id, key, run_import, lead, "position", input, output) FR
 \.
 
 COPY catena.stall (run_import, chain, reason, since) FROM stdin;
-3	nightly	abandoned	2027-01-04 06:36:40.172916+00
+3	nightly	abandoned	2027-01-04 14:06:49.402274+00
 \.
 
 COPY catena.stored_file (id, name, details, run_id, source_key, readers, created_at) FROM stdin;
@@ -984,11 +995,11 @@ COPY catena.tally (name, labels, amount) FROM stdin;
 rows	{"chain": "desk", "import": "people", "outcome": "inserted"}	2
 attempts	{"queue": "imports", "thread": "scheduler", "outcome": "succeeded"}	1
 imports	{"chain": "desk", "import": "people"}	1
-import_seconds	{"chain": "desk", "import": "people"}	0.044484
+import_seconds	{"chain": "desk", "import": "people"}	0.113917
 rows	{"chain": "desk", "import": "tickets", "outcome": "inserted"}	3
 attempts	{"queue": "imports", "thread": "scheduler", "outcome": "succeeded"}	1
 imports	{"chain": "desk", "import": "tickets"}	1
-import_seconds	{"chain": "desk", "import": "tickets"}	0.01966
+import_seconds	{"chain": "desk", "import": "tickets"}	0.04454
 runs	{"chain": "desk", "outcome": "succeeded"}	1
 archive_records	{"rule": "closed", "action": "archived"}	2
 attempts	{"queue": "imports", "thread": "scheduler", "outcome": "succeeded"}	1
@@ -1018,36 +1029,36 @@ COPY catena.unloaded_row (import_set, line, outcome, reason, column_name, value,
 \.
 
 COPY catena.version (id, source, applied_at, converting) FROM stdin;
-1	{"files":{"catena.yaml":"\\nretain: 3650d\\ntables:\\n  person: { key: [login], fields: { login: { type: text, match: ignore-case }, name: text } }\\n  ticket: { key: [number], fields: { number: integer, state: text, owner: { references: person } } }\\n  visit: { fields: { place: text } }\\n  site: { key: [code], fields: { code: text } }\\n  note: { fields: { line: text } }\\nchains:\\n  desk:\\n    imports:\\n      people: { source: { file: people.csv }, table: person }\\n      tickets: { after: people, source: { file: tickets.csv }, table: ticket }\\n  nightly:\\n    imports:\\n      visits: { source: { file: visits.csv }, table: visit, postImport: halves.ts }\\n      sites: { after: visits, source: { file: sites.csv }, table: site }\\nevents:\\n  noted: { actions: [note.ts] }\\narchive:\\n  closed: { table: ticket, where: \\"state = 'closed'\\" }"},"scripts":{"halves.ts":"import { createRequire as __catenaCreateRequire } from 'node:module'; const require = __catenaCreateRequire(import.meta.url);\\n\\n// halves.ts\\nasync function halves_default(ctx) {\\n  if (!ctx.state) {\\n    await ctx.db.query(\\"insert into note (line) values ('first half')\\");\\n    await ctx.checkpoint({ half: 1 });\\n    await ctx.db.query(\\"select pg_sleep(600)\\");\\n  }\\n  await ctx.db.query(\\"insert into note (line) values ('second half')\\");\\n}\\nexport {\\n  halves_default as default\\n};\\n//# sourceMappingURL=data:application/json;base64,ewogICJ2ZXJzaW9uIjogMywKICAic291cmNlcyI6IFsiaGFsdmVzLnRzIl0sCiAgIm1hcHBpbmdzIjogIjs7O0FBQUEsZUFBTyxlQUF3QixLQUFLO0FBQ2hDLE1BQUksQ0FBQyxJQUFJLE9BQU87QUFDZCxVQUFNLElBQUksR0FBRyxNQUFNLCtDQUErQztBQUNsRSxVQUFNLElBQUksV0FBVyxFQUFFLE1BQU0sRUFBRSxDQUFDO0FBQ2hDLFVBQU0sSUFBSSxHQUFHLE1BQU0sc0JBQXNCO0FBQUEsRUFDM0M7QUFDQSxRQUFNLElBQUksR0FBRyxNQUFNLGdEQUFnRDtBQUNyRTsiLAogICJuYW1lcyI6IFtdCn0K\\n","note.ts":"import { createRequire as __catenaCreateRequire } from 'node:module'; const require = __catenaCreateRequire(import.meta.url);\\n\\n// note.ts\\nvar note_default = (ctx) => ctx.db.query(\\"insert into note (line) values ($1)\\", [ctx.event.parm1]);\\nexport {\\n  note_default as default\\n};\\n//# sourceMappingURL=data:application/json;base64,ewogICJ2ZXJzaW9uIjogMywKICAic291cmNlcyI6IFsibm90ZS50cyJdLAogICJtYXBwaW5ncyI6ICI7OztBQUFBLElBQU8sZUFBUSxDQUFDLFFBQVEsSUFBSSxHQUFHLE1BQU0sdUNBQXVDLENBQUMsSUFBSSxNQUFNLEtBQUssQ0FBQzsiLAogICJuYW1lcyI6IFtdCn0K\\n"}}	2027-01-04 06:36:39.743258+00	{}
+1	{"files":{"catena.yaml":"\\nretain: 3650d\\ntables:\\n  person: { key: [login], fields: { login: { type: text, match: ignore-case }, name: text } }\\n  ticket: { key: [number], fields: { number: integer, state: text, owner: { references: person } } }\\n  visit: { fields: { place: text } }\\n  site: { key: [code], fields: { code: text } }\\n  note: { fields: { line: text } }\\nchains:\\n  desk:\\n    imports:\\n      people: { source: { file: people.csv }, table: person }\\n      tickets: { after: people, source: { file: tickets.csv }, table: ticket }\\n  nightly:\\n    imports:\\n      visits: { source: { file: visits.csv }, table: visit, postImport: halves.ts }\\n      sites: { after: visits, source: { file: sites.csv }, table: site }\\nevents:\\n  noted: { actions: [note.ts] }\\narchive:\\n  closed: { table: ticket, where: \\"state = 'closed'\\" }"},"scripts":{"halves.ts":"import { createRequire as __catenaCreateRequire } from 'node:module'; const require = __catenaCreateRequire(import.meta.url);\\n\\n// halves.ts\\nasync function halves_default(ctx) {\\n  if (!ctx.state) {\\n    await ctx.db.query(\\"insert into note (line) values ('first half')\\");\\n    await ctx.checkpoint({ half: 1 });\\n    await ctx.db.query(\\"select pg_sleep(600)\\");\\n  }\\n  await ctx.db.query(\\"insert into note (line) values ('second half')\\");\\n}\\nexport {\\n  halves_default as default\\n};\\n//# sourceMappingURL=data:application/json;base64,ewogICJ2ZXJzaW9uIjogMywKICAic291cmNlcyI6IFsiaGFsdmVzLnRzIl0sCiAgIm1hcHBpbmdzIjogIjs7O0FBQUEsZUFBTyxlQUF3QixLQUFLO0FBQ2hDLE1BQUksQ0FBQyxJQUFJLE9BQU87QUFDZCxVQUFNLElBQUksR0FBRyxNQUFNLCtDQUErQztBQUNsRSxVQUFNLElBQUksV0FBVyxFQUFFLE1BQU0sRUFBRSxDQUFDO0FBQ2hDLFVBQU0sSUFBSSxHQUFHLE1BQU0sc0JBQXNCO0FBQUEsRUFDM0M7QUFDQSxRQUFNLElBQUksR0FBRyxNQUFNLGdEQUFnRDtBQUNyRTsiLAogICJuYW1lcyI6IFtdCn0K\\n","note.ts":"import { createRequire as __catenaCreateRequire } from 'node:module'; const require = __catenaCreateRequire(import.meta.url);\\n\\n// note.ts\\nvar note_default = (ctx) => ctx.db.query(\\"insert into note (line) values ($1)\\", [ctx.event.parm1]);\\nexport {\\n  note_default as default\\n};\\n//# sourceMappingURL=data:application/json;base64,ewogICJ2ZXJzaW9uIjogMywKICAic291cmNlcyI6IFsibm90ZS50cyJdLAogICJtYXBwaW5ncyI6ICI7OztBQUFBLElBQU8sZUFBUSxDQUFDLFFBQVEsSUFBSSxHQUFHLE1BQU0sdUNBQXVDLENBQUMsSUFBSSxNQUFNLEtBQUssQ0FBQzsiLAogICJuYW1lcyI6IFtdCn0K\\n"}}	2027-01-04 14:06:48.638673+00	{}
 \.
 
 COPY catena.wait (id, run_import, due_at, call, token, timeout_ms) FROM stdin;
 \.
 
 COPY public.ar_ticket (sys_id, number, state, owner, sys_display_owner, sys_created_at, sys_updated_at, sys_archived_at) FROM stdin;
-01a2df6a-102c-741c-9b3d-9e6400000002	1	closed	01a2df6a-1013-7192-8f7d-061f00000002	Ada L	2027-01-04 06:36:39.852254+00	2027-01-04 06:36:39.852254+00	2027-01-04 06:36:39.881252+00
-01a2df6a-102c-741c-9b3d-9e6400000004	3	closed	01a2df6a-1013-7192-8f7d-061f00000003	Bob K	2027-01-04 06:36:39.852254+00	2027-01-04 06:36:39.852254+00	2027-01-04 06:36:39.881252+00
+01a2e106-3036-7081-b707-71a900000002	1	closed	01a2e106-3000-7495-bd39-d3ee00000002	Ada L	2027-01-04 14:06:48.886447+00	2027-01-04 14:06:48.886447+00	2027-01-04 14:06:48.93671+00
+01a2e106-3036-7081-b707-71a900000004	3	closed	01a2e106-3000-7495-bd39-d3ee00000003	Bob K	2027-01-04 14:06:48.886447+00	2027-01-04 14:06:48.886447+00	2027-01-04 14:06:48.93671+00
 \.
 
 COPY public.note (sys_id, line, sys_class, sys_created_at, sys_updated_at, sys_retired_at, sys_import_set, sys_suppliers, sys_offers, sys_version, sys_seal, sys_fingerprint) FROM stdin;
-01a2df6a-10d8-70d1-b5c4-f99adc5551b4	first half	note	2027-01-04 06:36:40.023177+00	2027-01-04 06:36:40.023177+00	\N	\N	\N	\N	\N	778	\N
+01a2e106-3178-777e-ad74-ce77a13f2479	first half	note	2027-01-04 14:06:49.207304+00	2027-01-04 14:06:49.207304+00	\N	\N	\N	\N	\N	779	\N
 \.
 
 COPY public.person (sys_id, login, name, sys_class, sys_created_at, sys_updated_at, sys_retired_at, sys_import_set, sys_suppliers, sys_offers, sys_version, sys_seal, sys_fingerprint) FROM stdin;
-01a2df6a-1013-7192-8f7d-061f00000002	Ada	Ada L	person	2027-01-04 06:36:39.827648+00	2027-01-04 06:36:39.827648+00	\N	1	{708585937}	\N	\N	739	\\x19e5ff0c6d3dc358d006120934396cd39deb3a80c60f239a
-01a2df6a-1013-7192-8f7d-061f00000003	bob	Bob K	person	2027-01-04 06:36:39.827648+00	2027-01-04 06:36:39.827648+00	\N	1	{708585937}	\N	\N	739	\\x7db315533e11b7c23bd0ba423b8a87929deb3a80c60f239a
+01a2e106-3000-7495-bd39-d3ee00000002	Ada	Ada L	person	2027-01-04 14:06:48.83244+00	2027-01-04 14:06:48.83244+00	\N	1	{708585937}	\N	\N	739	\\x19e5ff0c6d3dc358d006120934396cd39deb3a80c60f239a
+01a2e106-3000-7495-bd39-d3ee00000003	bob	Bob K	person	2027-01-04 14:06:48.83244+00	2027-01-04 14:06:48.83244+00	\N	1	{708585937}	\N	\N	739	\\x7db315533e11b7c23bd0ba423b8a87929deb3a80c60f239a
 \.
 
 COPY public.site (sys_id, code, sys_class, sys_created_at, sys_updated_at, sys_retired_at, sys_import_set, sys_suppliers, sys_offers, sys_version, sys_seal, sys_fingerprint) FROM stdin;
 \.
 
 COPY public.ticket (sys_id, number, state, owner, sys_class, sys_created_at, sys_updated_at, sys_retired_at, sys_import_set, sys_suppliers, sys_offers, sys_version, sys_seal, sys_fingerprint) FROM stdin;
-01a2df6a-102c-741c-9b3d-9e6400000003	2	open	01a2df6a-1013-7192-8f7d-061f00000003	ticket	2027-01-04 06:36:39.852254+00	2027-01-04 06:36:39.852254+00	\N	2	{1743483357}	\N	\N	746	\\x194d3c78a1a64b393c79c049a2a066397e31f8a1b03acba383b361ef8431908d
+01a2e106-3036-7081-b707-71a900000003	2	open	01a2e106-3000-7495-bd39-d3ee00000003	ticket	2027-01-04 14:06:48.886447+00	2027-01-04 14:06:48.886447+00	\N	2	{1743483357}	\N	\N	746	\\x194d3c78a1a64b393c79c049a2a066397e31f8a1b03acba371f4dad0d0ebeb69
 \.
 
 COPY public.visit (sys_id, place, sys_class, sys_created_at, sys_updated_at, sys_retired_at, sys_import_set, sys_suppliers, sys_offers, sys_version, sys_seal, sys_fingerprint) FROM stdin;
-01a2df6a-1067-7598-b89b-7e3200000002	north	visit	2027-01-04 06:36:39.911734+00	2027-01-04 06:36:39.911734+00	\N	3	{2109187034}	\N	\N	764	\\x9deb003474cc6b6b0000000000000000df1c0ec26a81e0bf
-01a2df6a-1067-7598-b89b-7e3200000003	south	visit	2027-01-04 06:36:39.911734+00	2027-01-04 06:36:39.911734+00	\N	3	{2109187034}	\N	\N	764	\\x445a892dc64ffa380000000000000000df1c0ec26a81e0bf
+01a2e106-30b4-772f-ab3a-208200000002	north	visit	2027-01-04 14:06:49.012558+00	2027-01-04 14:06:49.012558+00	\N	3	{2109187034}	\N	\N	765	\\x9deb003474cc6b6b0000000000000000df1c0ec26a81e0bf
+01a2e106-30b4-772f-ab3a-208200000003	south	visit	2027-01-04 14:06:49.012558+00	2027-01-04 14:06:49.012558+00	\N	3	{2109187034}	\N	\N	765	\\x445a892dc64ffa380000000000000000df1c0ec26a81e0bf
 \.
 
 SELECT pg_catalog.setval('catena.attempt_id_seq', 10, true);
@@ -1080,6 +1091,9 @@ SELECT pg_catalog.setval('catena.wait_id_seq', 1, false);
 
 ALTER TABLE ONLY catena.absence
     ADD CONSTRAINT absence_pkey PRIMARY KEY (import_set, batch);
+
+ALTER TABLE ONLY catena.agreement
+    ADD CONSTRAINT agreement_pkey PRIMARY KEY (supplier, record_id);
 
 ALTER TABLE ONLY catena.archive_count
     ADD CONSTRAINT archive_count_pkey PRIMARY KEY (job, table_name, action);

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { eachApart, Versions } from '#cluster';
 import { Database, type Queryable } from '#database';
 import { BATCH_ROWS } from './delete-some.js';
+import { AgreementSweep } from './prune-agreements.js';
 import { pruneStoredFile } from './prune-files.js';
 import { pruneRuns } from './prune-runs.js';
 import { TaskSweep } from './prune-tasks.js';
@@ -16,6 +17,7 @@ type Prune = (tx: Queryable, cutoff: Date) => Promise<boolean>;
 @Injectable()
 export class Retention {
   private readonly tasks = new TaskSweep();
+  private readonly agreements = new AgreementSweep();
 
   constructor(
     private readonly database: Database,
@@ -32,6 +34,8 @@ export class Retention {
       [(tx, cutoff) => this.tasks.prune(tx, cutoff), historyMs],
       [pruneStoredFile, historyMs],
       [pruneCancelledEvents, historyMs],
+      // Never a backlog, since nearly all of them stay.
+      [(tx) => this.agreements.prune(tx, latest.bundle).then(() => false), historyMs],
     ];
     if (auditMs !== undefined) kinds.push([pruneAudit, auditMs]);
 

@@ -23,7 +23,7 @@ export function copyVerbatim(
   const idEnd = first.length + 1 + ids.first.length;
   const out = Buffer.allocUnsafeSlow(bytes.length + indexes.length * (head.length + 3 * wanted.length + 1));
   const starts = new Int32Array(layout.columns.length + 1);
-  const hashes = scan.hashBytes();
+  const hashes = scan.fingerprints(rows);
   let at = 0;
 
   for (const index of indexes) {
@@ -32,7 +32,7 @@ export function copyVerbatim(
     if (lead === undefined)
       for (let rest = line, digit = at + 9; rest > 0; rest = (rest / 10) | 0) out[digit--] = 48 + (rest % 10);
     for (let digit = 0; digit < 8; digit++) out[at + idEnd - 1 - digit] = HEX[(line >>> (4 * digit)) & 15]!;
-    for (let byte = 0, from = scan.hashOffset(rows.ordinals[index]!), to = at + idEnd + 4; byte < 16; byte++) {
+    for (let byte = 0, from = 16 * index, to = at + idEnd + 4; byte < 16; byte++) {
       out[to++] = HEX[hashes[from + byte]! >> 4]!;
       out[to++] = HEX[hashes[from + byte]! & 15]!;
     }

@@ -55,10 +55,9 @@ test('a verbatim row gives what reading it would', () => {
         const reader = new ImportPlan({ bundle, definition, ranking: undefined, leftovers: [] }, layout).reader();
         const [fast, slow] = [reader, Object.assign(Object.create(reader), { verbatim: undefined })].map((each) => {
           const scan = new Scan({} as ImportSet, each);
-          scan.hash(rows);
-          return { scan, isPlain: scan.compare(0, rows, new KnownRows(Buffer.alloc(0), Buffer.alloc(0), false)) };
+          return { scan, isPlain: scan.compare(0, rows, { live: new KnownRows([]), archived: new KnownRows([]) }) };
         });
-        expect([fast!.isPlain, fast!.scan.words]).toEqual([slow!.isPlain, slow!.scan.words]);
+        expect([fast!.isPlain, fast!.scan.keys]).toEqual([slow!.isPlain, slow!.scan.keys]);
 
         const ids = newRecordIds();
         for (const index of rows.ordinals.filter((each) => fast!.scan.isVerbatim(each))) {
@@ -68,7 +67,7 @@ test('a verbatim row gives what reading it would', () => {
             .split('\t');
           expect([Number(line), id]).toEqual([rows.line(index), ids.of(rows.line(index))]);
           expect(fingerprint).toBe(
-            `\\\\x${slow!.scan.hashBytes().toString('hex', 16 * index, 16 * index + 16)}${reader.mapHash.toString('hex')}`,
+            `\\\\x${slow!.scan.fingerprints(rows).toString('hex', 16 * index, 16 * index + 16)}${reader.mapHash.toString('hex')}`,
           );
           // PostgreSQL takes each spelling of a boolean.
           values[4] = values[4]!.replace(/^(yes|true|1)$/i, 't');
