@@ -1,7 +1,7 @@
 /** Finds entries of a typed array by a 64-bit hash that they hold. A Map of a million costs ten times as much. */
 export class HashIndex {
   /** An entry's number plus one; 0 is a free slot. */
-  private readonly slots: Int32Array;
+  private readonly slots: Int32Array | Uint16Array;
   private readonly mask: number;
 
   /** Entry N's hash is at `words[stride * N]` and the word after. */
@@ -10,7 +10,8 @@ export class HashIndex {
     private readonly stride: number,
     capacity: number,
   ) {
-    this.slots = new Int32Array(2 ** Math.ceil(Math.log2(capacity * 1.5 + 2)));
+    const Slots = words.length / stride < 2 ** 16 ? Uint16Array : Int32Array;
+    this.slots = new Slots(2 ** Math.ceil(Math.log2(capacity * 1.5 + 2)));
     this.mask = this.slots.length - 1;
   }
 

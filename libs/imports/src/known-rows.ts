@@ -14,15 +14,15 @@ interface Group {
 
 /** The rows that a table already reflects, by their fingerprints. */
 export class KnownRows {
-  readonly isEmpty: boolean;
+  readonly count: number = 0;
   /** By the first byte of a row's hash. */
   private readonly groups = Array.from<Group | undefined>({ length: 256 });
 
   constructor(groups: FingerprintGroup[], keyless = false) {
-    this.isEmpty = groups.length === 0;
     for (const { rows, records } of groups) {
       const { buffer, byteOffset } = rows.byteOffset % 4 === 0 ? rows : new Uint8Array(rows);
       const count = rows.length / 16;
+      this.count += count;
       const words = new Int32Array(buffer, byteOffset, 4 * count);
       const index = new HashIndex(words, 4, count);
       const unclaimed = keyless ? new Int32Array(count) : undefined;

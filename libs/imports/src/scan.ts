@@ -32,9 +32,9 @@ export class Scan {
   /** False where a value calls for a survey of its column; the scan is then of no use. */
   compare(batch: number, rows: Rows, { live, archived }: KnownTable, rowHashes?: Int32Array): boolean {
     const { ordinals } = rows;
-    this.makeRoom(ordinals.at(-1)! + 1);
+    this.makeRoom(ordinals.at(-1)! + 1, live.count);
     const { flags, reader } = this;
-    if (!live.isEmpty || !archived.isEmpty) {
+    if (live.count + archived.count > 0) {
       // A fingerprint has its row's key too, so an unchanged row is never even parsed.
       const [words, keys] = [rowHashes ?? hashRows(rows), this.keys[0]!];
       for (let index = 0; index < ordinals.length; index++) {
@@ -141,9 +141,10 @@ export class Scan {
     this.kept.delete(batch);
   }
 
-  private makeRoom(rows: number): void {
+  /** A feed tends to be as large as its table, and growing holds both the old arrays and the new. */
+  private makeRoom(rows: number, expected: number): void {
     if (rows <= this.flags.length) return;
-    const capacity = Math.ceil(rows * 1.5);
+    const capacity = Math.ceil(Math.max(rows * 1.5, expected * 1.25));
     const grown = <Items extends Int32Array | Uint8Array>(items: Items, larger: Items): Items => (
       larger.set(items),
       larger
