@@ -147,6 +147,18 @@ describe('a row that has not changed is still compared again', () => {
     expect(await state()).toEqual(['one 1']);
   });
 
+  test('once the target of its self reference has another key', async () => {
+    const person = 'key: [name], fields: { name: text, boss: { references: staff } }';
+    await cluster.apply(project({ staff: person }, { staff: `table: staff, ${lenient}` }));
+    await load('staff', 'name,boss / a,b / b, / c,');
+    const feed = 'name,boss / a,b / c, / d,a';
+    expect((await load('staff', feed)).counts).toEqual({ inserted: 1, unchanged: 2 });
+    await cluster.query(`update staff set name = 'was b' where name = 'b'`);
+    expect((await load('staff', feed)).rejects).toEqual(['2 missing_reference']);
+    expect((await load('staff', `${feed} / b,`)).counts).toEqual({ inserted: 1, updated: 1, unchanged: 2 });
+    expect(await lines('select s.name, b.name from staff s join staff b on b.sys_id = s.boss')).toEqual(['a b', 'd a']);
+  });
+
   test('once a missing target appears, or another takes its key', async () => {
     await sitesAndItems('map: { site: { onMissing: blank } }');
     await load('items', csv);

@@ -154,6 +154,16 @@ describe('values', () => {
     ]);
   });
 
+  test('what the first rows suggest counts only while no later row belies it', async () => {
+    await items('day: date, price: decimal', `${lenient}, batchSize: 1`);
+    const feed = 'tag,day,price / a,27/04/2026,"2,5" / b,03/04/2026,1.234';
+    await load('items', feed);
+    expect(await lines(`select day, price from item where tag = 'b'`)).toEqual(['2026-04-03 1234']);
+    expect((await load('items', `${feed} / c,04/27/2026,`)).rejects).toEqual(['3 invalid_value']);
+    await load('items', `${feed} / c,,0.5`);
+    expect(await lines(`select price from item where tag = 'b'`)).toEqual(['1.234']);
+  });
+
   test('a time with no zone is the instant that PostgreSQL would make it', async () => {
     const zones = ['Europe/Berlin', 'America/New_York', 'Australia/Lord_Howe', 'Africa/Monrovia'];
     await items(zones.map((zone, n) => `t${n}: { type: timestamp, timezone: ${zone} }`).join(', '));

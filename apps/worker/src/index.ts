@@ -25,7 +25,7 @@ export async function runWorker(): Promise<void> {
   // V8 otherwise guesses that parsed rows are long-lived, and a large import then spends a third of its time collecting them.
   setFlagsFromString('--no-allocation-site-pretenuring');
   // Given a large machine, it would also let garbage reach three times what is in use before collecting it.
-  setFlagsFromString('--heap-growing-percent=50');
+  setFlagsFromString('--heap-growing-percent=100');
   const settings = readNodeSettings('worker');
   const root = { module: WorkerModule, imports: [await ClusterModule.connect(settings)] };
   const app = await NestFactory.createApplicationContext(root, { logger: ['error'] });

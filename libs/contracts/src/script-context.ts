@@ -86,7 +86,8 @@ export interface BatchActionContext<Payload = unknown> extends ScriptContext {
 }
 
 /** For `source: { script }`. The script yields its rows, or lists of them. Its `db` only reads. */
-export interface SourceContext extends Pick<ScriptContext, 'db' | 'log' | 'env'>, Pick<ImportContext, 'run'> {
+export interface SourceContext
+  extends Pick<ScriptContext, 'db' | 'log' | 'env' | 'property'>, Pick<ImportContext, 'run'> {
   /** With `incremental`: give the rows from this value on. Undefined where all are wanted. */
   since: string | undefined;
 }

@@ -14,6 +14,7 @@ import {
   readLeftoverFingerprints,
   readSoundFingerprints,
   recordsCanStandIn,
+  selfReferencesHold,
   type WriteTarget,
 } from '#records';
 import type { Layout } from '#sources';
@@ -81,8 +82,7 @@ export class ImportPlan {
       const left = leftovers.length > 0 ? await readLeftoverFingerprints(database, target.table.root, leftovers) : [];
       return { live: new KnownRows(left, true), archived: new KnownRows([]) };
     }
-    // With a self reference, any other row of the set can change what an unchanged row points to.
-    const comparesAll = target.selfReferences.length > 0 || isDiagnosed(log, this.definition);
+    const comparesAll = !selfReferencesHold(target) || isDiagnosed(log, this.definition);
     const live = comparesAll ? [] : await readSoundFingerprints(database, target, mapHash, this.notesPresence);
     const archived = target.bundle.archive.size > 0 ? await readArchivedFingerprints(database, target, mapHash) : [];
     return { live: new KnownRows(live), archived: new KnownRows(archived) };

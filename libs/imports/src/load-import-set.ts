@@ -7,21 +7,18 @@ import {
   isRootColumn,
   openFeed,
   readWholeRows,
-  type Rows,
   SourceError,
 } from '#sources';
-import { hashRows } from './hash.js';
 import { ImportPlan, type PlanBasis } from './import-plan.js';
 import { ImportSet } from './import-set.js';
-import type { KnownTable } from './known-rows.js';
 import { checkDocuments, checkHeader, wantedColumns } from './match-columns.js';
 import type { ImportJob, OpenSource } from './open-source.js';
-import { Scan } from './scan.js';
+import type { Scan } from './scan.js';
+import { ScanWhileLoading } from './scan-while-loading.js';
+import { settledColumns } from './survey-columns.js';
 import { transformedRows } from './transformed-rows.js';
 
 const CHUNKS_IN_FLIGHT = 8;
-/** How far reading may run ahead while PostgreSQL gathers the table's fingerprints. */
-const BATCHES_READ_AHEAD = 24;
 const MAX_ROWS = 50_000_000;
 
 export interface Loaded {
@@ -78,10 +75,6 @@ async function storeFeed(
   const { incremental } = source;
   const plan = new ImportPlan(loading, layout);
   const { table } = plan;
-  const reader = plan.reader();
-  let known: KnownTable | undefined;
-  const knowing = plan.knownRows(attempt, reader).then((rows) => (known = rows));
-  knowing.catch(() => {});
 
   const tx = await attempt.begin();
   const set = await ImportSet.create(attempt.database, tx, {
@@ -96,14 +89,8 @@ async function storeFeed(
       ? incremental.since !== undefined
       : definition.source.incremental !== undefined || layout.guarded,
   });
-  let scan = dryRun ? undefined : new Scan(set, reader);
+  let scanning: ScanWhileLoading | undefined;
   const storing: Promise<void>[] = [];
-  const hashed: [batch: number, rows: Rows, hashes: Int32Array | undefined][] = [];
-  const compareHashed = (table: KnownTable): void => {
-    for (const [batch, rows, hashes] of hashed.splice(0))
-      if (!scan?.compare(batch, rows, table, hashes)) scan = undefined;
-  };
-  let batch = 0;
   for await (const { rows, firstLine } of batches) {
     if (attempt.handOver.aborted) return undefined;
     const stored = set.append(tx, rows, firstLine, storing.at(-1));
@@ -115,13 +102,10 @@ async function storeFeed(
       );
     }
     incremental?.see(rows, layout);
-    // Hashing is what can be done while the table's fingerprints are still on their way.
-    hashed.push([batch++, rows, known ? undefined : scan && hashRows(rows)]);
-    if (known || hashed.length === BATCHES_READ_AHEAD) compareHashed(await knowing);
+    if (!dryRun) await (scanning ??= new ScanWhileLoading(attempt, plan, set, rows)).add(rows);
     attempt.reportProgress();
   }
-  compareHashed(await knowing);
-  scan?.end(await knowing);
+  const scan = await scanning?.end();
   await storing.at(-1);
 
   const { parts, documentColumns, seenColumns, ...summary } = feed.summary();
@@ -129,13 +113,16 @@ async function storeFeed(
     ? checkDocuments(definition, table, source.name, documentColumns, incremental?.since !== undefined)
     : [];
   // A self reference makes an import one transaction, which is not worth it for a column that no row has.
-  const lacksSelfReference = plan.target.selfReferences.some(
-    (mapping) => !seenColumns.includes(layout.columns[reader.slots[reader.firstSlot.get(mapping)!]!.columns[0]!] ?? ''),
+  const lacksSelfReference = plan.columns.matched.some(
+    ({ mapping, columns }) =>
+      plan.target.selfReferences.some((each) => each === mapping) &&
+      !seenColumns.includes(layout.columns[columns[0]![0]!] ?? ''),
   );
   const narrowed = layout.columns.map((name) => (seenColumns.includes(name) ? name : ''));
   const replan = lacksSelfReference && set.totalRows > 0 && incremental?.since === undefined;
+  const settled = scan && settledColumns(scan.reader);
   await set.close(tx, {
-    layout: replan ? { ...layout, columns: narrowed } : layout,
+    layout: replan ? { ...layout, columns: narrowed } : settled ? { ...layout, settled } : layout,
     parts,
     notes: [...notes, ...summary.notes, ...onDocuments].map((note) => storableText(source.scrub(note))),
     mark: dryRun ? undefined : incremental?.end(parts.length),

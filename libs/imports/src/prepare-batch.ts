@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Attempt } from '#cluster';
 import { copyText, type Queryable } from '#database';
 import type { Mapping } from '#definitions';
-import { type CopyLines, createTargets, type Lookup, type RecordIds, wantedSql } from '#records';
+import { type CopyLines, createTargets, type Lookup, NO_TARGET, type RecordIds, wantedSql } from '#records';
 import { type Cell, placeOf, type Rows } from '#sources';
 import { logsValues, logValues } from './diagnostics.js';
 import type { Duplicates } from './duplicates.js';
@@ -164,10 +164,11 @@ export class BatchPreparer {
     const hashes = scan.fingerprints(rows);
     const mapHash = scan.reader.mapHash.toString('hex');
     const listsOmissions = this.plan.target.omissions && pass.lead === undefined;
+    const unlinked = NO_TARGET.repeat(this.plan.target.selfReferences.length);
     let text = '';
     readRows.forEach((values, position) => {
       const index = indexes[position]!;
-      const written = writeValues(columns, values, position);
+      const written = writeValues(columns, values, position, unlinked);
       if (written instanceof Rejection) return unload(index, written);
       const line = rows.line(index);
       const rowHashes = hashes.toString('hex', 16 * index, 16 * index + 16);
@@ -225,7 +226,7 @@ interface Column {
 const holdsText = ({ field }: Mapping): boolean => field.type === 'text' || field.type === 'json';
 
 /** The references' witnesses, which end the fingerprint, and then each column's value. */
-function writeValues(columns: Column[], values: Values, position: number): string | Rejection {
+function writeValues(columns: Column[], values: Values, position: number, selfWitnesses: string): string | Rejection {
   let witnesses = '';
   let text = '';
   for (const { slot, isText, targets } of columns) {
@@ -238,5 +239,5 @@ function writeValues(columns: Column[], values: Values, position: number): strin
     }
     text += `\t${isText || value === null ? copyText(value) : value}`;
   }
-  return witnesses + text;
+  return witnesses + selfWitnesses + text;
 }

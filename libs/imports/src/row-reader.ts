@@ -29,7 +29,7 @@ export class RowReader {
   /** Changes with anything that decides what a row's bytes mean. */
   readonly mapHash: Buffer;
   readonly verbatim: VerbatimFinder | undefined;
-  private readonly surveyedSlots: Slot[];
+  private readonly surveyedSlots: { slot: Slot; convention: Convention | undefined }[];
   private readonly classSlot: Slot | undefined;
   private readonly failedTest: ReturnType<typeof compileFilter>;
 
@@ -49,7 +49,9 @@ export class RowReader {
       });
     }
     this.identifiers = identifiers.map((fields) => this.slots.filter(({ mapping }) => fields.includes(mapping.field)));
-    this.surveyedSlots = conventions ? [] : this.slots.filter(({ reader }) => reader.survey);
+    this.surveyedSlots = this.slots.flatMap((slot, at) =>
+      slot.reader.survey ? { slot, convention: conventions?.[at] } : [],
+    );
     this.classSlot = matched.some(({ mapping }) => mapping.classes)
       ? this.slots.find(({ mapping }) => mapping.field.name === CLASS)
       : undefined;
@@ -64,12 +66,19 @@ export class RowReader {
     this.mapHash = createHash('sha256').update(text).digest().subarray(0, 8);
   }
 
-  /** Whether the row has a value that cannot be read without a look at its whole column. */
+  /** Whether the row has a value that cannot be read without a look at its whole column, or belies its convention. */
   needsSurvey(cells: Cell[]): boolean {
     if (this.layout.settled && !this.conventions) return true;
-    for (const slot of this.surveyedSlots) {
+    for (const { slot, convention } of this.surveyedSlots) {
       const cell = slot.cell(cells);
-      if (typeof cell === 'string' && !slot.reader.survey!.isPlain(cell)) return true;
+      if (typeof cell !== 'string') continue;
+      const survey = slot.reader.survey!;
+      if (convention === undefined) {
+        if (!survey.isPlain(cell)) return true;
+      } else {
+        const proved = survey.proves(cell.trim()) ?? 'either';
+        if (proved !== 'either' && proved !== convention) return true;
+      }
     }
     return false;
   }

@@ -25,6 +25,8 @@ export class Scan {
   constructor(
     readonly set: ImportSet,
     readonly reader: RowReader,
+    /** Whether the reader's conventions, or its lack of any, have yet to be borne out by every row. */
+    private readonly isTrial = false,
   ) {
     this.keys = Array.from({ length: Math.max(1, reader.identifiers.length) }, () => new Int32Array(0));
   }
@@ -64,10 +66,11 @@ export class Scan {
     unknown
       .filter((row) => !this.isVerbatim(row))
       .forEachReadable(reader.layout, (cells, row) => {
-        // A row that is passed over is no other's duplicate.
-        if (reader.skipOf(cells)) return;
-        needsSurvey ||= !this.isUnchanged(row) && reader.needsSurvey(cells);
-        hashKeys(cells, row);
+        // A row that is passed over is no other's duplicate. It calls for no survey, but has its say in one.
+        const isSkipped = reader.skipOf(cells) !== undefined;
+        if (this.isTrial && !this.isUnchanged(row) && (!isSkipped || reader.conventions))
+          needsSurvey ||= reader.needsSurvey(cells);
+        if (!isSkipped) hashKeys(cells, row);
       });
     const size = changed.bytes.length + 32 * changed.count;
     if (this.keptBytes + size <= KEPT_BYTES) {

@@ -15,12 +15,18 @@ function keyOf(source: SourceDefinition): string | undefined {
   return createHash('sha256').update(JSON.stringify(identity)).digest('base64');
 }
 
+const keyCounts = new WeakMap<ChainDefinition, Map<string | undefined, number>>();
+
 /** Undefined where no other import of the chain names the same files. */
 export function sharedKey(chain: ChainDefinition, definition: ImportDefinition): string | undefined {
+  let counts = keyCounts.get(chain);
+  if (!counts) {
+    keyCounts.set(chain, (counts = new Map()));
+    for (const key of [...chain.imports.values()].map(({ source }) => keyOf(source)))
+      counts.set(key, (counts.get(key) ?? 0) + 1);
+  }
   const key = keyOf(definition.source);
-  return [...chain.imports.values()].some((other) => other !== definition && keyOf(other.source) === key)
-    ? key
-    : undefined;
+  return counts.get(key)! > 1 ? key : undefined;
 }
 
 /** The first import of the run to come here copies the files into PostgreSQL, and all of them read that copy. */

@@ -3,6 +3,7 @@
 // any later write, plain SQL included, breaks the seal with no trigger. Where imports share a table, the fingerprints
 // of rows that agree with a record, but did not write it, are in catena.agreement.
 import type { Queryable } from '#database';
+import type { ReferenceMapping } from '#definitions';
 import { isSealed } from './changes.js';
 import { tableSql } from './columns.js';
 import { candidatesSql, NO_TARGET, partsSql, witnessSql } from './lookups.js';
@@ -18,6 +19,15 @@ export interface FingerprintGroup {
 
 export const contextPart = (alias: string): string => `substring(${alias}.sys_fingerprint from 17)`;
 
+const referencesOf = ({ mappings, selfReferences }: WriteTarget): ReferenceMapping[] => [
+  ...mappings.filter((mapping) => mapping.kind === 'reference'),
+  ...selfReferences,
+];
+
+/** Where a reference's witness starts, counted from 1. */
+export const witnessAt = (target: WriteTarget, mapping: ReferenceMapping): number =>
+  25 + 8 * referencesOf(target).indexOf(mapping);
+
 /** The rows that would change nothing if they were imported now. */
 export function readSoundFingerprints(
   database: Queryable,
@@ -31,10 +41,9 @@ export function readSoundFingerprints(
   const sealed = `select sys_id, sys_fingerprint from ${table} t where ${isSealed('t')} ${ages}`;
   const agreed = `select sys_id, fingerprint from catena.agreement a join ${table} t
     on t.sys_id = a.record_id and t.xmin = a.record_xmin where a.supplier = ${target.supplier} ${ages}`;
-  const references = target.mappings.filter((mapping) => mapping.kind === 'reference');
-  const witnessesHold = references.map((mapping, index) => {
+  const witnessesHold = referencesOf(target).map((mapping) => {
     const matches = mapping.byKey ? '1' : `count(*) over (partition by ${partsSql(mapping, 'found')})`;
-    return `and substring(t.sys_fingerprint from ${25 + 8 * index} for 8) in (
+    return `and substring(t.sys_fingerprint from ${witnessAt(target, mapping)} for 8) in (
       select witness from (select ${witnessSql(mapping, 'found')} as witness, ${matches} as matches
                            from ${candidatesSql(mapping)} found) found where matches = 1
       union all select '\\x${NO_TARGET}')`;

@@ -3,7 +3,7 @@ export { changeSchema, findData, SHORT_LOCKS } from './change-schema.js';
 export { comparable, convertedId, convertedText, inClasses, keyFields, sameKey, sqlType, tableSql } from './columns.js';
 export { type RecordCount, type Restored, restoreRecords } from './restore-records.js';
 export { newRecordIds, type RecordIds } from './record-ids.js';
-export { linkSelfReferences, type Unlinked } from './self-references.js';
+export { linkSelfReferences, selfReferencesHold, type Unlinked } from './self-references.js';
 export { Invalid } from './values/invalid.js';
 export { type Convention, type ValueReader, valueReader } from './values/value-reader.js';
 export { readOnlyQuery } from './read-only-query.js';

@@ -41,8 +41,11 @@ export function candidatesSql({ field, by }: ReferenceMapping, target = tableSql
 export const partsSql = ({ by }: ReferenceMapping, alias: string): string =>
   by.map((_, index) => `${alias}.part_${index}`).join(', ');
 
+export const witnessNumberSql = (mapping: ReferenceMapping, alias: string): string =>
+  `hash_record_extended(row(${alias}.sys_id, ${partsSql(mapping, alias)}), 0)`;
+
 export const witnessSql = (mapping: ReferenceMapping, alias: string): string =>
-  `int8send(hash_record_extended(row(${alias}.sys_id, ${partsSql(mapping, alias)}), 0))`;
+  `int8send(${witnessNumberSql(mapping, alias)})`;
 
 /** The lookups as a table `wanted`, of `part_N` and `place`. */
 export function wantedSql({ by }: ReferenceMapping, lookups: Lookup[]): { sql: string; params: string[][] } {

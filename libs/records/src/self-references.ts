@@ -1,9 +1,10 @@
 import { quote, type Transaction } from '#database';
-import { CLASS, type ReferenceMapping } from '#definitions';
+import { CLASS, type FieldDefinition, type ReferenceMapping } from '#definitions';
 import { twinSql } from './archived-rows.js';
 import { comparable, inClasses, tableSql } from './columns.js';
+import { witnessAt } from './fingerprints.js';
 import { archivedTargetSql, isArchivable } from './find-archived.js';
-import { candidatesSql, createTargets, type Lookup, partsSql } from './lookups.js';
+import { candidatesSql, createTargets, type Lookup, MISSING_TARGET, partsSql, witnessNumberSql } from './lookups.js';
 import { lookupColumn, STAGE } from './stage.js';
 import { keepsSql, recordSql, type WriteTarget } from './write-target.js';
 
@@ -14,6 +15,24 @@ export interface Unlinked {
   lookup: Lookup;
   /** 0 or several; or 1, where the target is itself a row that cannot load. */
   matches: number;
+}
+
+/**
+ * Whether no row of the set can change what another's self reference finds, so that an unchanged row may be passed
+ * over: each looks for a record of any class by its key, and that key is all that identifies a record.
+ */
+export function selfReferencesHold({ table, identifiers, selfReferences }: WriteTarget): boolean {
+  const names = (fields: FieldDefinition[]): string =>
+    fields
+      .map(({ name }) => name)
+      .sort()
+      .join();
+  return selfReferences.every(
+    ({ field, by }) =>
+      field.references === table.root &&
+      by.every(({ through }) => through.length === 0) &&
+      identifiers.every((fields) => names(fields) === names(by.map((part) => part.field))),
+  );
 }
 
 /**
@@ -43,9 +62,10 @@ export async function linkSelfReferences(tx: Transaction, target: WriteTarget, i
     await tx.query(
       `create temp table ${links} on commit drop as
        select s.sys_line as line, s.sys_id as id, array[${wanted.map((value) => `${value}::text`).join(', ')}] as lookup,
-         found.target, coalesce(found.matches, 0) as matches
+         found.target, found.witness, coalesce(found.matches, 0) as matches
        from ${STAGE} s left join (
-         select ${parts.join(', ')}, count(*)::int as matches, min(sys_id::text collate "C")::uuid as target
+         select ${parts.join(', ')}, count(*)::int as matches, min(sys_id::text collate "C")::uuid as target,
+           min(${witnessNumberSql(mapping, 'candidate')}) as witness
          from ${candidates} candidate group by ${parts.join(', ')}
        ) found on ${same.join(' and ')}
        where ${wanted[0]} is not null;
@@ -54,7 +74,9 @@ export async function linkSelfReferences(tx: Transaction, target: WriteTarget, i
     const unlinked = await findUnlinked(tx, links, table.root, mapping);
     if (unlinked.length > 0) return unlinked;
     await tx.query(
-      `update ${STAGE} s set ${quote(mapping.field.name)} = l.target from ${links} l where l.line = s.sys_line`,
+      `update ${STAGE} s set ${quote(mapping.field.name)} = l.target, sys_fingerprint = overlay(
+         sys_fingerprint placing coalesce(int8send(l.witness), '\\x${MISSING_TARGET}') from ${witnessAt(target, mapping)})
+       from ${links} l where l.line = s.sys_line`,
     );
   }
   return [];

@@ -160,7 +160,9 @@ export class Rows {
       }
       const hint =
         cells.length > columns.length ? `; a value that holds ${JSON.stringify(delimiter)} needs quotes` : '';
-      return { problem: `the row has ${cells.length} fields and the header has ${columns.length}${hint}` };
+      return {
+        problem: `the row has ${cells.length} ${cells.length === 1 ? 'field' : 'fields'} and the header has ${columns.length}${hint}`,
+      };
     });
   }
 

@@ -54,7 +54,7 @@ test('a verbatim row gives what reading it would', () => {
         const layout = { ...plainLayout(COLUMNS), delimiter };
         const reader = new ImportPlan({ bundle, definition, ranking: undefined, leftovers: [] }, layout).reader();
         const [fast, slow] = [reader, Object.assign(Object.create(reader), { verbatim: undefined })].map((each) => {
-          const scan = new Scan({} as ImportSet, each);
+          const scan = new Scan({} as ImportSet, each, true);
           return { scan, isPlain: scan.compare(0, rows, { live: new KnownRows([]), archived: new KnownRows([]) }) };
         });
         expect([fast!.isPlain, fast!.scan.keys]).toEqual([slow!.isPlain, slow!.scan.keys]);

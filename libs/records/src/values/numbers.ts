@@ -7,6 +7,8 @@ const LONGEST_DECIMAL = 5_000;
 
 const plainInteger = /^-?\d{1,18}$/;
 const plainDecimal = /^-?\d+(?:\.\d+)?$/;
+// The usual spelling where the mark is a comma, which needs no closer look.
+const commaDecimal = /^-?\d+,\d\d?$/;
 
 /** As patterns: the plain spellings that are short enough to need no look at their length. */
 export const VERBATIM_INTEGER = plainInteger.source.slice(1, -1);
@@ -31,6 +33,8 @@ function readWith(text: string, mark: DecimalMark): string | undefined {
 
 /** The decimal mark that a value proves, `either` where the mark would change it, or undefined where it says nothing. */
 export function markOf(text: string): DecimalMark | 'either' | undefined {
+  if (plainInteger.test(text)) return undefined;
+  if (commaDecimal.test(text)) return 'comma';
   const [point, comma] = [readWith(text, 'point'), readWith(text, 'comma')];
   if (point === comma) return undefined;
   if (point !== undefined && comma !== undefined) return 'either';
@@ -60,6 +64,7 @@ function read(text: string, { mark, declared }: NumberStyle): string | Invalid {
 
 export function readDecimal(text: string, style: NumberStyle): string | Invalid {
   if (text.length > LONGEST_DECIMAL) return new Invalid('is too long for a number');
+  if (style.mark === 'comma' && commaDecimal.test(text)) return text.replace(',', '.');
   return style.mark !== 'comma' && plainDecimal.test(text) ? text : read(text, style);
 }
 

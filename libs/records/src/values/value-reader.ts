@@ -81,7 +81,7 @@ export function valueReader(field: ValueField, { format, timezone }: Spelling, c
         read: order ? remembering(read) : read,
         identity,
         verbatim,
-        survey: { isPlain: isPlainDate, proves: orderOf },
+        survey: { isPlain: isPlainDate, proves: order ? remembering(orderOf) : orderOf },
       };
     }
     case 'boolean':
@@ -119,8 +119,8 @@ function readJson(text: string): string | Invalid {
 }
 
 /** For slow readers of values that repeat. */
-function remembering(read: ValueReader['read']): ValueReader['read'] {
-  const results = new Map<string, string | Invalid>();
+function remembering<Result>(read: (text: string) => Result): (text: string) => Result {
+  const results = new Map<string, Result>();
   return (text) => {
     let result = results.get(text);
     if (result === undefined) {
