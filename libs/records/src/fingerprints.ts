@@ -2,7 +2,7 @@
 // by its context: a hash of the map, and a witness for each reference. sys_seal is the transaction that wrote it, so
 // any later write, plain SQL included, breaks the seal with no trigger. Where imports share a table, the fingerprints
 // of rows that agree with a record, but did not write it, are in catena.agreement.
-import type { Queryable } from '#database';
+import type { Connections } from '#database';
 import type { ReferenceMapping } from '#definitions';
 import { isSealed } from './changes.js';
 import { tableSql } from './columns.js';
@@ -19,6 +19,9 @@ export interface FingerprintGroup {
 
 export const contextPart = (alias: string): string => `substring(${alias}.sys_fingerprint from 17)`;
 
+/** The planner takes an equality of expressions to hold for few rows, and this to hold for half of them. */
+const mostly = (condition: string): string => `case when ${condition} then true else false end`;
+
 const referencesOf = ({ mappings, selfReferences }: WriteTarget): ReferenceMapping[] => [
   ...mappings.filter((mapping) => mapping.kind === 'reference'),
   ...selfReferences,
@@ -30,7 +33,7 @@ export const witnessAt = (target: WriteTarget, mapping: ReferenceMapping): numbe
 
 /** The rows that would change nothing if they were imported now. */
 export function readSoundFingerprints(
-  database: Queryable,
+  database: Connections,
   target: WriteTarget,
   mapHash: Buffer,
   withRecords: boolean,
@@ -38,9 +41,11 @@ export function readSoundFingerprints(
   const table = tableSql(target.table.root);
   // An offer that has left its feed goes stale with time alone.
   const ages = target.ranking?.precedence.staleAfterMs ? `and (t.sys_offers @? '$.*.left') is not true` : '';
-  const sealed = `select sys_id, sys_fingerprint from ${table} t where ${isSealed('t')} ${ages}`;
+  const isOfMap = (column: string): string => `substring(${column} from 17 for 8) = $1`;
+  const sealed = `select sys_id, sys_fingerprint from ${table} t where ${mostly(`${isSealed('t')} and ${isOfMap('sys_fingerprint')} ${ages}`)}`;
   const agreed = `select sys_id, fingerprint from catena.agreement a join ${table} t
-    on t.sys_id = a.record_id and t.xmin = a.record_xmin where a.supplier = ${target.supplier} ${ages}`;
+    on t.sys_id = a.record_id
+    where a.supplier = ${target.supplier} and ${mostly(`t.xmin = a.record_xmin and ${isOfMap('fingerprint')} ${ages}`)}`;
   const witnessesHold = referencesOf(target).map((mapping) => {
     const matches = mapping.byKey ? '1' : `count(*) over (partition by ${partsSql(mapping, 'found')})`;
     return `and substring(t.sys_fingerprint from ${witnessAt(target, mapping)} for 8) in (
@@ -48,14 +53,13 @@ export function readSoundFingerprints(
                            from ${candidatesSql(mapping)} found) found where matches = 1
       union all select '\\x${NO_TARGET}')`;
   });
-  const from = `(${sealed} ${target.shared ? `union all ${agreed}` : ''}) t
-    where substring(t.sys_fingerprint from 17 for 8) = $1 ${witnessesHold.join(' ')}`;
+  const from = `(${sealed} ${target.shared ? `union all ${agreed}` : ''}) t where true ${witnessesHold.join(' ')}`;
   return readFingerprints(database, from, [mapHash], withRecords);
 }
 
 /** The rows whose records have been archived since, or have had a link cleared. They would bring nothing new. */
 export function readArchivedFingerprints(
-  database: Queryable,
+  database: Connections,
   { bundle, table }: WriteTarget,
   mapHash: Buffer,
 ): Promise<FingerprintGroup[]> {
@@ -69,7 +73,7 @@ export function readArchivedFingerprints(
 
 /** In a table with no key: the rows of these import sets whose records could not be taken back. */
 export function readLeftoverFingerprints(
-  database: Queryable,
+  database: Connections,
   table: string,
   importSets: string[],
 ): Promise<FingerprintGroup[]> {
@@ -77,16 +81,23 @@ export function readLeftoverFingerprints(
   return readFingerprints(database, from, [importSets]);
 }
 
-function readFingerprints(
-  database: Queryable,
+async function readFingerprints(
+  database: Connections,
   from: string,
   params: unknown[],
   withRecords = false,
 ): Promise<FingerprintGroup[]> {
-  return database.query<FingerprintGroup>(
-    `select string_agg(substring(t.sys_fingerprint for 16), '') as rows
-       ${withRecords ? `, string_agg(uuid_send(t.sys_id), '') as records` : ''}
-     from ${from} group by get_byte(t.sys_fingerprint, 0)`,
-    params,
-  );
+  const tx = await database.begin();
+  try {
+    // The planner cannot know that there are only 256 groups, and would sort every row on disk.
+    await tx.query(`set local enable_sort = off; set local enable_nestloop = off; set local work_mem = '64MB'`);
+    return await tx.query<FingerprintGroup>(
+      `select string_agg(substring(t.sys_fingerprint for 16), '') as rows
+         ${withRecords ? `, string_agg(uuid_send(t.sys_id), '') as records` : ''}
+       from ${from} group by get_byte(t.sys_fingerprint, 0)`,
+      params,
+    );
+  } finally {
+    await tx.rollBack();
+  }
 }
