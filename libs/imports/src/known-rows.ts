@@ -7,6 +7,8 @@ interface Group {
   /** Four words for each row: the hash of its bytes, then the hash of its key. */
   words: Int32Array;
   index: HashIndex;
+  /** Feeds tend to keep their order, so this entry is tried before the index, whose every use misses the cache. */
+  next: number;
   /** In a table with no key, a record stands for one row, however many are alike. */
   unclaimed: Int32Array | undefined;
   records: { ids: Buffer; claimed: Uint8Array } | undefined;
@@ -33,6 +35,7 @@ export class KnownRows {
       this.groups[words[0]! & 255] = {
         words,
         index,
+        next: 0,
         unclaimed,
         records: records && { ids: records, claimed: new Uint8Array(count) },
       };
@@ -42,9 +45,12 @@ export class KnownRows {
   /** Whether a row with this hash is known. The hash of its key is then put at `keys[at]` and the word after. */
   claim(low: number, high: number, keys: Int32Array, at: number): boolean {
     const group = this.groups[low & 255];
-    const entry = group ? group.index.find(low, high) : -1;
+    if (!group) return false;
+    const { words, unclaimed, records, next } = group;
+    const isNext = words[4 * next] === low && words[4 * next + 1] === high && !unclaimed;
+    const entry = isNext ? next : group.index.find(low, high);
     if (entry === -1) return false;
-    const { words, unclaimed, records } = group!;
+    group.next = 4 * entry + 4 < words.length ? entry + 1 : 0;
     if (unclaimed) {
       if (unclaimed[entry] === 0) return false;
       unclaimed[entry]!--;
