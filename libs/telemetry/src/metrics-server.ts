@@ -11,7 +11,7 @@ export async function serveMetrics(host: string, port: number, collect: () => Pr
   const server = createServer((request, response) => {
     if (request.url?.split('?')[0] !== '/metrics') return void response.writeHead(404).end();
     collect()
-      .then(({ registry }) => Registry.merge([ofProcess, registry]).metrics())
+      .then(async ({ text }) => (await ofProcess.metrics()) + text)
       .then(
         (text) => response.writeHead(200, { 'content-type': ofProcess.contentType }).end(text),
         // A failed scrape raises an alert; gauges that read 0 would hide a stall.
