@@ -16,12 +16,13 @@ import { type AttemptEnd, Tasks } from './tasks.js';
 @Injectable()
 export class TaskHandlers extends Map<string, TaskHandler> {}
 
+const NEW_FOR_MS = 1_000;
 const GRACE_OVER = Symbol('grace over');
 
 /** Takes a delivered job from its claim to its recorded outcome. */
 @Injectable()
 export class AttemptRunner {
-  private readonly running = new Map<string, { stop: AbortController; done: Promise<void> }>();
+  private readonly running = new Map<string, { stop: AbortController; done: Promise<void>; startedAt: number }>();
   private readonly stopping = new AbortController();
 
   constructor(
@@ -66,7 +67,7 @@ export class AttemptRunner {
       node.signal.removeEventListener('abort', onLost);
       this.running.delete(attempt);
     });
-    this.running.set(attempt, { stop, done });
+    this.running.set(attempt, { stop, done, startedAt: Date.now() });
     await done;
   }
 
@@ -108,7 +109,9 @@ export class AttemptRunner {
     const log = new RunLog(this.runLog, { ...claim.labels, attempt: id });
     // Handing over queues a task again, which a user thread never is.
     const handOver = claim.thread === 'scheduler' ? this.stopping.signal : new AbortController().signal;
-    const end = await this.runHandler(new Attempt(claim, this.database, log, stop.signal, handOver));
+    const hasNewNeighbour = (): boolean =>
+      [...this.running].some(([other, { startedAt }]) => other !== id && Date.now() - startedAt < NEW_FOR_MS);
+    const end = await this.runHandler(new Attempt(claim, this.database, log, stop.signal, handOver, hasNewNeighbour));
     stop.abort();
     if (!end) return;
     if (end.message) log.write(end.again ? 'warn' : 'error', end.message);

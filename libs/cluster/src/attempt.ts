@@ -1,9 +1,12 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Phase } from '#contracts';
 import { type Connections, isDeadlock, type Transaction } from '#database';
 import type { RunLog } from '#telemetry';
 import type { Claim } from './claim-attempt.js';
 
 const MAX_DEADLOCKS = 20;
+/** Enough for several round trips. */
+const GIVE_WAY_MS = 6;
 
 export type Ending =
   /** `lastWork` is an open transaction that commits together with the outcome. */
@@ -27,6 +30,8 @@ export class Attempt {
     readonly signal: AbortSignal,
     /** Fires when the node is stopping and the work should pass to another at its next commit. */
     readonly handOver: AbortSignal,
+    /** Whether another attempt has lately started on this node. */
+    private readonly hasNewNeighbour = (): boolean => false,
   ) {}
 
   begin(): Promise<Transaction> {
@@ -65,6 +70,11 @@ export class Attempt {
     if (Date.now() - this.lastProgressReport < 250) return;
     this.lastProgressReport = Date.now();
     this.mark().catch(() => {});
+  }
+
+  /** For long work on this thread, beside which a small task would otherwise make one round trip for each of its steps. */
+  async giveWay(): Promise<void> {
+    if (this.hasNewNeighbour()) await sleep(GIVE_WAY_MS);
   }
 
   enterPhase(phase: Phase): Promise<void> {
