@@ -7,7 +7,7 @@ import type { Rig } from '../rig/rig.js';
 import { say } from '../rig/say.js';
 
 /** The one beside the server, since Debian's on PATH is a Perl wrapper that adds to each timing. */
-export async function findPsql(): Promise<string> {
+async function findPsql(): Promise<string> {
   const beside = join((await ensurePrograms(say)).postgres.binDir, 'psql');
   return existsSync(beside) ? beside : 'psql';
 }

@@ -6,7 +6,7 @@ export { columnPath, holdAsText } from './hold-as-text.js';
 export { foldJunk, importsInto, isNativeKey, keysOf } from './identity.js';
 export { CLASS } from './mappings.js';
 export type * from './shaping-definition.js';
-export { didYouMean, nearest } from './nearest.js';
+export { didYouMean } from './nearest.js';
 export { CALLBACKS_QUEUE } from './queues.js';
 export { readProject } from './read-project.js';
 export type * from './source-definition.js';

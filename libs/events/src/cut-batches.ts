@@ -1,6 +1,6 @@
 import type { ThreadClass } from '#contracts';
 
-export const MAX_BATCH = 1_000;
+const MAX_BATCH = 1_000;
 // Below this, a batch's own task costs more than its events do.
 const MIN_BATCH = 10;
 

@@ -76,6 +76,9 @@ export class Scan {
     if (this.keptBytes + size <= KEPT_BYTES) {
       this.keptBytes += size;
       this.kept.set(batch, changed);
+    } else if (batch > 10 * this.kept.size) {
+      // So small a part saves little time, and a set this large needs the room.
+      this.kept.clear();
     }
     return !needsSurvey;
   }

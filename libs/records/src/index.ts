@@ -34,7 +34,7 @@ export {
   wantedSql,
 } from './lookups.js';
 export { ConcurrentWrite } from './merge-stage.js';
-export { offerKey, offersSql, type Ranking, rankSources, suppliersBySource } from './precedence.js';
+export { offerKey, type Ranking, rankSources, suppliersBySource } from './precedence.js';
 export { removeAbsent } from './remove-absent.js';
 export { type CopyLines, Stage } from './stage.js';
 export { changedRecords, revertChanges, revertCreatedTargets, revertInserts, type WrittenBatch } from './take-back.js';

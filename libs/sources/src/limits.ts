@@ -3,9 +3,9 @@ import { SourceError } from './source-error.js';
 export const MB = 2 ** 20;
 export const MAX_ROW_BYTES = 16 * MB;
 export const MAX_DEPTH = 200;
-export const MAX_FILES = 100_000;
+const MAX_FILES = 100_000;
 /** For one file or page, as it arrives and once unpacked. */
-export const MAX_PART_BYTES = 20 * 1024 * MB;
+const MAX_PART_BYTES = 20 * 1024 * MB;
 
 export const rowTooLarge = (place: string, hint = ''): SourceError =>
   new SourceError(`${place}: the row is over the limit of ${MAX_ROW_BYTES / MB} MB.${hint}`);

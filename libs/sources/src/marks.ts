@@ -3,7 +3,7 @@ const numberMark = /^-?\d{1,40}(\.\d{1,20})?$/;
 const timeMark = /^(\d{4}-\d\d-\d\d)(?:([T ])(\d\d:\d\d(?::\d\d)?)(\.\d+)?( ?(?:Z|UTC|[+-]\d\d(?::?\d\d)?))?)?$/;
 
 /** Marks compare by this. Undefined for what is neither a number nor an ISO 8601 time. */
-export function positionOf(mark: string): bigint | undefined {
+function positionOf(mark: string): bigint | undefined {
   if (numberMark.test(mark)) {
     const [whole, fraction = ''] = mark.split('.');
     return BigInt(whole + fraction.padEnd(20, '0'));

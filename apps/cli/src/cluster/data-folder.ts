@@ -3,7 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { CatenaError } from '#contracts';
 import type { Invocation } from '../invocation.js';
 
-export const isFolder = (path: string) => existsSync(path) && statSync(path).isDirectory();
+const isFolder = (path: string) => existsSync(path) && statSync(path).isDirectory();
 
 /** The folder that a local stack's workers read files from. */
 export function dataFolder({ projectDir, host }: Invocation, option: string | undefined): string {

@@ -14,7 +14,7 @@ export interface Access {
 }
 
 /** Fills in `${env:NAME}`. The result must reach no message. */
-export function resolve(written: string, source: string, env: (name: string) => string | undefined): string {
+function resolve(written: string, source: string, env: (name: string) => string | undefined): string {
   return written.replace(/\$\{env:(\w+)\}/g, (_, variable: string) => {
     let value: string | undefined;
     try {
