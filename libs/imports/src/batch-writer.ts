@@ -64,7 +64,7 @@ export class BatchWriter {
           await this.findRefused(tx, batches, refused);
           way = 'merge-alone';
         } else {
-          const counts = await this.tryWrite(tx, batches, refused, way === 'copy');
+          const counts = await this.tryWrite(tx, batches, refused, way);
           if (counts) {
             await this.attempt.commit(tx, 'receipt', 1);
             for (const batch of batches) this.scan.forget(batch);
@@ -94,14 +94,17 @@ export class BatchWriter {
     tx: Transaction,
     batches: number[],
     refused: Map<number, Rejection>,
-    expectNew: boolean,
+    way: Way,
   ): Promise<BatchCounts | undefined> {
+    const expectNew = way === 'copy';
     const { target } = this.plan;
     const place = { importSet: this.scan.set.id, batch: batches[0]! };
     const ids = newRecordIds();
     const counts = noCounts();
     let stage: Stage | undefined;
-    const pass = { ids, refused, lead: expectNew ? copyLead(target, place.importSet) : undefined };
+    // Guilty rows are looked for in the order of their lines, and the rest may pass only in that order.
+    const inOrder = way === 'merge-alone';
+    const pass = { ids, refused, inOrder, lead: expectNew ? copyLead(target, place.importSet) : undefined };
     let sent = 0;
 
     const ready: PreparedBatch[] = [];

@@ -13,8 +13,11 @@ import { VerbatimFinder } from './verbatim/find-verbatim.js';
 /** Raise it when the same row and map come to give other values, so that stored fingerprints stop counting. */
 const READING_RULES = 1;
 
-/** By slot. Undefined where no value called for a survey of the columns. */
-export type Conventions = (Convention | undefined)[] | undefined;
+/**
+ * By slot; undefined where no value called for a survey of the columns. A column of plain values has none. One that its
+ * values leave `undecided` is read alike, but its map's hash differs, since a known row may then hold any value.
+ */
+export type Conventions = (Convention | 'undecided' | undefined)[] | undefined;
 
 /** One for each slot; null where the cell is blank. */
 export type Values = (string | null)[];
@@ -41,16 +44,17 @@ export class RowReader {
     settings: unknown,
   ) {
     const { matched, identifiers, tests } = columns;
+    const decided = conventions?.map((convention) => (convention === 'undecided' ? undefined : convention));
     for (const { mapping, columns: positions } of matched) {
       this.firstSlot.set(mapping, this.slots.length);
       const isKey = identifiers.flat().includes(mapping.field);
       inputsOf(mapping).forEach((input, part) => {
-        this.slots.push(new Slot(mapping, input, positions[part]!, isKey, layout, conventions?.[this.slots.length]));
+        this.slots.push(new Slot(mapping, input, positions[part]!, isKey, layout, decided?.[this.slots.length]));
       });
     }
     this.identifiers = identifiers.map((fields) => this.slots.filter(({ mapping }) => fields.includes(mapping.field)));
     this.surveyedSlots = this.slots.flatMap((slot, at) =>
-      slot.reader.survey ? { slot, convention: conventions?.[at] } : [],
+      slot.reader.survey ? { slot, convention: decided?.[at] } : [],
     );
     this.classSlot = matched.some(({ mapping }) => mapping.classes)
       ? this.slots.find(({ mapping }) => mapping.field.name === CLASS)
@@ -64,6 +68,10 @@ export class RowReader {
       name === 'place' ? undefined : value instanceof Map ? [...value] : value,
     );
     this.mapHash = createHash('sha256').update(text).digest().subarray(0, 8);
+  }
+
+  get mayNeedSurvey(): boolean {
+    return this.surveyedSlots.length > 0;
   }
 
   /** Whether the row has a value that cannot be read without a look at its whole column, or belies its convention. */

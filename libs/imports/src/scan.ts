@@ -56,8 +56,11 @@ export class Scan {
         if (key !== undefined) hashes[identifier]![row] = hasher.h64(key);
       }
     };
+    // An archived row's fingerprint counts whatever the map, so it does not vouch for the conventions.
+    const triesArchived = this.isTrial && reader.mayNeedSurvey && archived.count > 0;
+    const isUntried = (row: number): boolean => !this.isUnchanged(row) || this.isArchived(row);
     // A fingerprint holds only one key.
-    const unknown = hashes.length > 1 ? rows : changed;
+    const unknown = hashes.length > 1 ? rows : triesArchived ? rows.filter(isUntried) : changed;
     reader.verbatim?.forEach(unknown, (cells, row) => {
       flags[row]! |= VERBATIM;
       hashKeys(cells, row);
@@ -68,7 +71,7 @@ export class Scan {
       .forEachReadable(reader.layout, (cells, row) => {
         // A row that is passed over is no other's duplicate. It calls for no survey, but has its say in one.
         const isSkipped = reader.skipOf(cells) !== undefined;
-        if (this.isTrial && !this.isUnchanged(row) && (!isSkipped || reader.conventions))
+        if (this.isTrial && isUntried(row) && (!isSkipped || reader.conventions))
           needsSurvey ||= reader.needsSurvey(cells);
         if (!isSkipped) hashKeys(cells, row);
       });

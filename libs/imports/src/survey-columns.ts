@@ -13,7 +13,7 @@ export async function surveyColumns(set: ImportSet, reader: RowReader, onBatch: 
   return survey.conventions();
 }
 
-/** What a survey of the whole source will most likely find, given its first rows. Undefined where they call for none. */
+/** What a survey of the whole source will most likely find, given its first rows. Undefined where they call for none, or do not tell. */
 export function guessConventions(rows: Rows, reader: RowReader): Conventions {
   const [sample] = rows.slices();
   let isCalledFor = false;
@@ -24,14 +24,18 @@ export function guessConventions(rows: Rows, reader: RowReader): Conventions {
   if (!isCalledFor) return undefined;
   const survey = startSurvey(reader);
   survey.see(rows);
-  return survey.conventions();
+  const guess = survey.conventions();
+  return guess?.includes('undecided') ? undefined : guess;
 }
 
 /** By column, for a file of the rejected rows to take along. Undefined where there are none. */
 export function settledColumns({ slots, conventions, layout }: RowReader): Record<string, string> | undefined {
-  const settled = slots.flatMap(({ columns: [column] }, slot) =>
-    conventions?.[slot] && column !== undefined ? [[layout.columns[column]!, conventions[slot]] as const] : [],
-  );
+  const settled = slots.flatMap(({ columns: [column] }, slot) => {
+    const convention = conventions?.[slot];
+    return convention && convention !== 'undecided' && column !== undefined
+      ? [[layout.columns[column]!, convention] as const]
+      : [];
+  });
   return settled.length > 0 ? Object.fromEntries(settled) : undefined;
 }
 
@@ -61,6 +65,6 @@ function startSurvey({ slots, layout }: RowReader): { see(rows: Rows): void; con
         }
       }),
     conventions: () =>
-      columns.map(({ proved, allPlain }) => (!allPlain && proved.size === 1 ? [...proved][0] : undefined)),
+      columns.map(({ proved, allPlain }) => (allPlain ? undefined : proved.size === 1 ? [...proved][0] : 'undecided')),
   };
 }

@@ -17,7 +17,12 @@ export interface FingerprintGroup {
   records?: Buffer;
 }
 
+export const rowHashPart = (alias: string): string => `substring(${alias}.sys_fingerprint for 8)`;
+export const mapPart = (alias: string): string => `substring(${alias}.sys_fingerprint from 17 for 8)`;
 export const contextPart = (alias: string): string => `substring(${alias}.sys_fingerprint from 17)`;
+
+/** The fingerprint with the hash of no map, so that its row is never passed over. */
+export const unsoundSql = (alias: string): string => `overlay(${alias}.sys_fingerprint placing int8send(0) from 17)`;
 
 /** The planner takes an equality of expressions to hold for few rows, and this to hold for half of them. */
 const mostly = (condition: string): string => `case when ${condition} then true else false end`;

@@ -1,8 +1,8 @@
 import { literal, quote, type Transaction } from '#database';
 import { CLASS, isNativeKey, type Mapping } from '#definitions';
 import { type BatchPlace, differencesSql, isSealed, type NewValue, versionSql } from './changes.js';
-import { inClasses, tableSql } from './columns.js';
-import { contextPart } from './fingerprints.js';
+import { comparable, inClasses, tableSql } from './columns.js';
+import { contextPart, mapPart, rowHashPart, unsoundSql } from './fingerprints.js';
 import { keepsOfferSql, newOffersSql, offersSql, winningValueSql } from './precedence.js';
 import { STAGE } from './stage.js';
 import { recordSql, type WriteTarget } from './write-target.js';
@@ -71,8 +71,21 @@ function newValues(target: WriteTarget): { seen: NewValue[]; noted: NewValue[] }
   return { seen: [...values(fields), { column: 'sys_retired_at', value: 'null::timestamptz' }], noted };
 }
 
+/**
+ * The fingerprint to keep for the staged row `s`, given its record's new values `n`. A row with an identifier that its
+ * record did not take must be compared every time, since another record may come to have that.
+ */
+function fingerprintSql({ identifiers }: WriteTarget): string {
+  if (identifiers.length < 2) return 's.sys_fingerprint';
+  const differs = [...new Set(identifiers.flat())].map((field) => {
+    const [said, stands] = ['s', 'n'].map((alias) => comparable(field, `${alias}.${quote(field.name)}`));
+    return `${said} is not null and ${said} is distinct from ${stands}`;
+  });
+  return `case when ${differs.join(' or ')} then ${unsoundSql('s')} else s.sys_fingerprint end`;
+}
+
 function mergeSql(target: WriteTarget): string {
-  const { bundle, table, ranking, shared } = target;
+  const { bundle, table, ranking, shared, identifiers } = target;
   const name = tableSql(table.root);
   const { seen, noted } = newValues(target);
   const all = [...seen, ...noted];
@@ -84,14 +97,21 @@ function mergeSql(target: WriteTarget): string {
   const record = `t.*, t.ctid as sys_place, t.xmin as sys_xmin, ${versionSql('t')} as sys_was, ${isSealed('t')} as sys_sealed`;
   // Each `offset 0` has its values worked out once, however often they are used.
   const offers = ranking ? `lateral (select ${offersSql(bundle, table, ranking.suppliers)} as offers offset 0) o,` : '';
+  // Two known rows of one import could find one record by different identifiers, and never be seen to be rivals.
+  const hasRival =
+    shared && identifiers.length > 1
+      ? `${mapPart('t')} = ${mapPart('s')} and ${rowHashPart('t')} <> ${rowHashPart('s')}`
+      : 'false';
   const agreements = `agreed as (
     insert into catena.agreement select distinct on (sys_record) ${target.supplier}, sys_record, sys_xmin, sys_fingerprint
-    from compared where sys_seen = '' and sys_noted = '' and not sys_stale order by sys_record
+    from compared where sys_seen = '' and sys_noted = '' and not sys_stale and not sys_rivalled order by sys_record
     on conflict (supplier, record_id) do update set record_xmin = excluded.record_xmin, fingerprint = excluded.fingerprint),`;
 
+  // The writes run in the order of their counts. Updates go first, since one may free a unique value for a new record.
   return `
     with compared as materialized (
-      select s.sys_line, s.sys_id, s.sys_fingerprint, t.sys_place, t.sys_xmin, t.sys_was, t.sys_id as sys_record, t.sys_updated_at, n.*,
+      select s.sys_line, s.sys_id, t.sys_place, t.sys_xmin, t.sys_was, t.sys_id as sys_record, t.sys_updated_at, n.*,
+        ${fingerprintSql(target)} as sys_fingerprint, ${hasRival} as sys_rivalled,
         case when t.sys_id is not null then ${differencesSql(fromNew(seen))} end as sys_seen,
         case when t.sys_id is not null then ${differencesSql(fromNew(noted))} end as sys_noted,
         t.sys_id is not null and (t.sys_sealed and t.sys_fingerprint is not null and ${sameContext}) is not true as sys_stale
@@ -116,7 +136,7 @@ function mergeSql(target: WriteTarget): string {
       insert into ${name} (sys_import_set, sys_id, sys_fingerprint, ${columns.join(', ')})
       select $1, sys_id, sys_fingerprint, ${columns.join(', ')} from compared where sys_record is null
       returning 1)
-    select (select count(*)::int from inserted) as inserted, (select count(*)::int from written) as written,
+    select (select count(*)::int from written) as written, (select count(*)::int from inserted) as inserted,
       count(*) filter (where sys_seen <> '')::int as updated,
       count(*) filter (where sys_seen <> '' or sys_noted <> '' or sys_stale)::int as due
     from compared`;
