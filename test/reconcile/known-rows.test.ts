@@ -67,3 +67,14 @@ test.each([
   await load('desks', `tag,phone / a,+2 / ${rest} / ${taker},1`);
   expect(await lines('select tag, phone from desk where phone is not null')).toEqual(['a 2', `${taker} 1`]);
 });
+
+test('a row whose self reference found an archived record is compared again once that is back', async () => {
+  const job = 'key: [id], fields: { id: text, state: text, parent: { references: job } }';
+  await cluster.apply(`${project({ job }, { jobs: 'table: job, blank: keep' })}
+archive: { closed: { table: job, where: "state = 'closed'", related: { job.parent: clear } } }`);
+  await load('jobs', 'id,state,parent / 1,closed, / 2,new,1 / 3,open,');
+  await ended(cluster, cluster.api.runArchive('closed'));
+  await cluster.query(`update job set parent = (select sys_id from job where id = '3') where id = '2'`);
+  for (const row of ['2,open,1', '1,open,', '2,open,1']) await load('jobs', `id,state,parent / ${row}`);
+  expect(await lines('select j.id, p.id from job j join job p on p.sys_id = j.parent')).toEqual(['2 1']);
+});

@@ -73,9 +73,13 @@ export async function linkSelfReferences(tx: Transaction, target: WriteTarget, i
     );
     const unlinked = await findUnlinked(tx, links, table.root, mapping);
     if (unlinked.length > 0) return unlinked;
+    // A link to an archived target may be left cleared, and must be compared again once that is back.
+    const isLive = isArchivable(target.bundle, table)
+      ? 'not exists (select from catena.archive_log where record_id = l.target)'
+      : 'true';
     await tx.query(
       `update ${STAGE} s set ${quote(mapping.field.name)} = l.target, sys_fingerprint = overlay(
-         sys_fingerprint placing coalesce(int8send(l.witness), '\\x${MISSING_TARGET}') from ${witnessAt(target, mapping)})
+         sys_fingerprint placing coalesce(case when ${isLive} then int8send(l.witness) end, '\\x${MISSING_TARGET}') from ${witnessAt(target, mapping)})
        from ${links} l where l.line = s.sys_line`,
     );
   }
