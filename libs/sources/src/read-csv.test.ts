@@ -1,7 +1,8 @@
 import { Readable } from 'node:stream';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { readCsv, rejectsCsvHeader, rejectsCsvRow, Rows, splitRows } from './index.js';
+import { rejectsCsvHeader, rejectsCsvRow, Rows, splitRows } from './index.js';
+import { readCsv } from './read-csv.js';
 import type { CsvOptions } from './read-csv.js';
 
 const seeded = { seed: 4180, numRuns: 300 };

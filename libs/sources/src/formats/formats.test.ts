@@ -8,16 +8,8 @@ import { zipSync } from 'fflate';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import type { Reading } from '#definitions';
 import { workbook } from '../../../../bench/src/feeds/formats.js';
-import {
-  type Feed,
-  feedOfWholeRows,
-  openFeed,
-  parseExactly,
-  readWholeRows,
-  sampleFile,
-  splitLines,
-  textOf,
-} from '../index.js';
+import { type Feed, feedOfWholeRows, openFeed, readWholeRows, sampleFile, splitLines, textOf } from '../index.js';
+import { parseExactly } from '../whole-rows.js';
 import { skipSpace, skipValue } from './json-syntax.js';
 import { JsonWalk } from './json-walk.js';
 import { RowFinder } from './row-finder.js';
