@@ -60,7 +60,8 @@ export class RowReader {
       ? this.slots.find(({ mapping }) => mapping.field.name === CLASS)
       : undefined;
     this.failedTest = compileFilter(tests);
-    if (tests.length === 0 && (conventions || !layout.settled)) this.verbatim = VerbatimFinder.of(layout, this.slots);
+    if (tests.length === 0 && columns.noteColumn === undefined && (conventions || !layout.settled))
+      this.verbatim = VerbatimFinder.of(layout, this.slots);
     const { delimiter, trailingDelimiter, guarded, asCells, typed } = layout;
     const format = [READING_RULES, delimiter, layout.columns, trailingDelimiter, guarded, asCells, typed];
     const meaning = [format, matched, identifiers, tests, conventions, settings];

@@ -10,16 +10,53 @@ const SPECIAL = String.raw`"\\\t\r\n\0`;
 const asPattern = (text: string): string =>
   [...Buffer.from(text)].map((byte) => `\\x${byte.toString(16).padStart(2, '0')}`).join('');
 
+/** ASCII, with nothing to trim. */
+function keyPattern({ reader }: Slot, mark: string): string {
+  const word = `[^${SPECIAL}${mark}\\0- \\x7f-\\xff]+`;
+  return reader.verbatim ?? `${word}(?: +${word})*`;
+}
+
+/** Both patterns have two groups for each key column: its opening mark, and its value. */
+function csvPattern({ columns, delimiter }: Layout, slots: (Slot | undefined)[]): string {
+  const mark = asPattern(delimiter);
+  let keys = 0;
+  const cells = slots.map((slot) => {
+    if (slot?.isKey) return `("?)(${keyPattern(slot, mark)})\\${2 * ++keys - 1}`;
+    const verbatim = slot?.reader.verbatim;
+    const notEmpty = slot?.mapping.field.required ? `(?!(?:"")?(?:${mark}|[\\r\\n]|$))` : '';
+    const [bare, quoted] =
+      verbatim === undefined
+        ? [`[^${SPECIAL}${mark}]*`, `[^${SPECIAL}]*(?:""[^${SPECIAL}]*)*`]
+        : [`${verbatim}|`, `${verbatim}|`];
+    return `${notEmpty}(?:"(?:${quoted})"|${bare})`;
+  });
+  if (columns.length > 1)
+    cells[1] = `(?!"?${asPattern(columns[1]!.replaceAll('"', '""'))}"?(?:${mark}|[\\r\\n]|$))${cells[1]}`;
+  return `${cells.join(mark)}(?=[\\r\\n]|$)`;
+}
+
+/** For a line of JSON cells that omits nothing. */
+function cellsPattern(slots: (Slot | undefined)[]): string {
+  const cells = slots.map((slot) => {
+    const text = `[^${SPECIAL}]*`;
+    if (!slot) return String.raw`(?:null|\[?"${text}"\]?)`;
+    if (slot.isKey) return String.raw`(\[?)"(${keyPattern(slot, '')})"\]?`;
+    const blank = slot.mapping.field.required ? '' : '|""';
+    return String.raw`(?:\[?"(?!")(?:${slot.reader.verbatim ?? text})"\]?${blank})`;
+  });
+  return String.raw`\[${cells.join(',')}\],`;
+}
+
 export class VerbatimFinder {
   private constructor(
     private readonly pattern: RegExp,
     private readonly keyColumns: number[],
   ) {}
 
-  /** Undefined where the source is no plain CSV, or the map does more than take columns. */
+  /** Undefined where the source's cells need mending, or the map does more than take columns. */
   static of(layout: Layout, slots: Slot[]): VerbatimFinder | undefined {
     const { columns, delimiter, asCells, spaced, guarded, trailingDelimiter } = layout;
-    if (asCells || spaced || guarded || trailingDelimiter || !',;|\t'.includes(delimiter)) return undefined;
+    if (spaced || guarded || trailingDelimiter || !',;|\t'.includes(delimiter)) return undefined;
     const byColumn = new Map(slots.map((slot) => [slot.columns[0], slot]));
     const isTaken = (slot: Slot): boolean =>
       slot.mapping.kind === 'value' &&
@@ -28,26 +65,9 @@ export class VerbatimFinder {
       (slot.mapping.field.type === 'text' ? slot.reader.verbatim !== '' : slot.reader.verbatim !== undefined);
     if (columns.length > MAX_COLUMNS || byColumn.size < slots.length || !slots.every(isTaken)) return undefined;
 
-    const mark = asPattern(delimiter);
-    const keyColumns: number[] = [];
-    const cells = columns.map((_, column) => {
-      const slot = byColumn.get(column);
-      const verbatim = slot?.reader.verbatim;
-      const notEmpty = slot?.mapping.field.required ? `(?!(?:"")?(?:${mark}|[\\r\\n]|$))` : '';
-      if (!slot?.isKey) {
-        const [bare, quoted] =
-          verbatim === undefined
-            ? [`[^${SPECIAL}${mark}]*`, `[^${SPECIAL}]*(?:""[^${SPECIAL}]*)*`]
-            : [`${verbatim}|`, `${verbatim}|`];
-        return `${notEmpty}(?:"(?:${quoted})"|${bare})`;
-      }
-      // ASCII, with nothing to trim.
-      const word = `[^${SPECIAL}${mark}\\0- \\x7f-\\xff]+`;
-      return `("?)(${verbatim ?? `${word}(?: +${word})*`})\\${2 * keyColumns.push(column) - 1}`;
-    });
-    if (columns.length > 1)
-      cells[1] = `(?!"?${asPattern(columns[1]!.replaceAll('"', '""'))}"?(?:${mark}|[\\r\\n]|$))${cells[1]}`;
-    return new VerbatimFinder(new RegExp(`${cells.join(mark)}(?=[\\r\\n]|$)`, 'y'), keyColumns);
+    const bySlot = columns.map((_, column) => byColumn.get(column));
+    const keyColumns = [...columns.keys()].filter((column) => bySlot[column]?.isKey);
+    return new VerbatimFinder(new RegExp(asCells ? cellsPattern(bySlot) : csvPattern(layout, bySlot), 'y'), keyColumns);
   }
 
   /** Visits each such row, with cells that hold only its identifiers. */

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { copyText } from '#database';
 import { compileProject } from '#definitions';
 import { newRecordIds } from '#records';
-import { type Cell, plainLayout, Rows, splitRows } from '#sources';
+import { type Cell, type Layout, plainLayout, Rows, splitLines, splitRows } from '#sources';
 import { ImportPlan } from '../import-plan.js';
 import type { ImportSet } from '../import-set.js';
 import { KnownRows } from '../known-rows.js';
@@ -22,7 +22,7 @@ const definition = bundle.chains.get('c')!.imports.get('i')!;
 const COLUMNS = ['unused', 'r', 'at', 'k', 'i', 'd', 'b', 'day', 'c'];
 
 const odd = fc.string({
-  unit: fc.constantFrom('a', '1', ' ', ',', ';', '"', '\\', '\t', '\n', '\0', 'é', '\u00a0', '.', '-'),
+  unit: fc.constantFrom('a', '1', ' ', ',', ';', '"', '\\', '\t', '\n', '\0', 'é', '\u00a0', '.', '-', '[', ']'),
   maxLength: 4,
 });
 const cell = (...usual: string[]) =>
@@ -39,7 +39,37 @@ const row = fc.tuple(
   cell('', 'in use', 'x'),
 );
 
-test('a verbatim row gives what reading it would', () => {
+/** Gives how many of the rows are verbatim. */
+function compareWithReading(rows: Rows, layout: Layout) {
+  const reader = new ImportPlan({ bundle, definition, ranking: undefined, leftovers: [] }, layout).reader();
+  const [fast, slow] = [reader, Object.assign(Object.create(reader), { verbatim: undefined })].map((each) => {
+    const scan = new Scan({} as ImportSet, each, true);
+    return { scan, isPlain: scan.compare(0, rows, { live: new KnownRows([]), archived: new KnownRows([]) }) };
+  });
+  expect([fast!.isPlain, fast!.scan.keys]).toEqual([slow!.isPlain, slow!.scan.keys]);
+
+  const ids = newRecordIds();
+  const verbatim = rows.ordinals.filter((each) => fast!.scan.isVerbatim(each));
+  for (const index of verbatim) {
+    const [line, id, fingerprint, ...values] = copyVerbatim(fast!.scan, rows, [index], ids, undefined)
+      .toString()
+      .slice(0, -1)
+      .split('\t');
+    expect([Number(line), id]).toEqual([rows.line(index), ids.of(rows.line(index))]);
+    expect(fingerprint).toBe(
+      `\\\\x${slow!.scan.fingerprints(rows).toString('hex', 16 * index, 16 * index + 16)}${reader.mapHash.toString('hex')}`,
+    );
+    // PostgreSQL takes each spelling of a boolean.
+    values[4] = values[4]!.replace(/^(yes|true|1)$/i, 't');
+    const cells = rows.cells(layout)[index] as Cell[];
+    expect(cells.slice(1)).not.toContain(null);
+    const omissions = layout.typed ? [null] : [];
+    expect(values).toEqual([...(reader.read(cells) as string[]), ...omissions].map(copyText));
+  }
+  return verbatim.length;
+}
+
+test('a verbatim row of a CSV gives what reading it would', () => {
   let verbatim = 0;
   fc.assert(
     fc.property(
@@ -51,32 +81,29 @@ test('a verbatim row gives what reading it would', () => {
           quoted || /["\n,;\t]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
         const bytes = Buffer.from(cells.map((each) => each.map(spell).join(delimiter)).join(lineEnd));
         const rows = Rows.numbered(bytes, splitRows(bytes, { file: '', delimiter, firstLine: 2, final: true }), 0);
-        const layout = { ...plainLayout(COLUMNS), delimiter };
-        const reader = new ImportPlan({ bundle, definition, ranking: undefined, leftovers: [] }, layout).reader();
-        const [fast, slow] = [reader, Object.assign(Object.create(reader), { verbatim: undefined })].map((each) => {
-          const scan = new Scan({} as ImportSet, each, true);
-          return { scan, isPlain: scan.compare(0, rows, { live: new KnownRows([]), archived: new KnownRows([]) }) };
-        });
-        expect([fast!.isPlain, fast!.scan.keys]).toEqual([slow!.isPlain, slow!.scan.keys]);
-
-        const ids = newRecordIds();
-        for (const index of rows.ordinals.filter((each) => fast!.scan.isVerbatim(each))) {
-          const [line, id, fingerprint, ...values] = copyVerbatim(fast!.scan, rows, [index], ids, undefined)
-            .toString()
-            .slice(0, -1)
-            .split('\t');
-          expect([Number(line), id]).toEqual([rows.line(index), ids.of(rows.line(index))]);
-          expect(fingerprint).toBe(
-            `\\\\x${slow!.scan.fingerprints(rows).toString('hex', 16 * index, 16 * index + 16)}${reader.mapHash.toString('hex')}`,
-          );
-          // PostgreSQL takes each spelling of a boolean.
-          values[4] = values[4]!.replace(/^(yes|true|1)$/i, 't');
-          expect(values).toEqual((reader.read(rows.cells(layout)[index] as Cell[]) as string[]).map(copyText));
-          verbatim++;
-        }
+        verbatim += compareWithReading(rows, { ...plainLayout(COLUMNS), delimiter });
       },
     ),
     { seed: 9, numRuns: 600 },
   );
   expect(verbatim).toBeGreaterThan(200);
+});
+
+test('so does a verbatim line of cells, typed or not', () => {
+  let verbatim = 0;
+  fc.assert(
+    fc.property(
+      fc.array(fc.tuple(row, fc.nat(30)), { minLength: 1 }),
+      fc.constantFrom(',', ';'),
+      (lines, delimiter) => {
+        const spell = ([cells, omitted]: (typeof lines)[number]) =>
+          cells.map(([text, typed], column) => (column === omitted ? null : typed && text !== '' ? [text] : text));
+        const bytes = Buffer.from(lines.map((line) => `${JSON.stringify(spell(line))},\n`).join(''));
+        const layout = { ...plainLayout(COLUMNS), delimiter, asCells: true, typed: true };
+        verbatim += compareWithReading(Rows.numbered(bytes, splitLines(bytes, 1), 0), layout);
+      },
+    ),
+    { seed: 9, numRuns: 1_000 },
+  );
+  expect(verbatim).toBeGreaterThan(100);
 });
