@@ -16,6 +16,8 @@ COPY --from=build /opt/catena/dist dist
 COPY LICENSE ./
 RUN ln -s /opt/catena/dist/apps/cli/src/main.js /usr/local/bin/catena \
   && install -d -o node -g node -m 700 /var/lib/catena
+# glibc otherwise keeps freed memory for each thread, which can add 200 MB to a worker.
+ENV MALLOC_ARENA_MAX=1
 ENV NODE_ENV=production \
   CATENA_HOST=0.0.0.0 \
   CATENA_METRICS_PORT=9464 \

@@ -28,7 +28,8 @@ export function spawnNode(name: string, { role, bin, env, logFile }: NodeOptions
   return new GuardedProcess({
     name,
     command: [process.execPath, bin, role],
-    env: { ...process.env, ...env },
+    // glibc otherwise keeps freed memory for each thread, which can add 200 MB to a worker.
+    env: { MALLOC_ARENA_MAX: '1', ...process.env, ...env },
     logFile,
     // With its owner gone its servers are going too, so there is no work to finish. This ends a frozen node as well.
     orphanSignals: ['SIGKILL'],
